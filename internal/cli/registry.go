@@ -117,8 +117,7 @@ func addServer(e config.Entry) error {
 	if err := config.Update(func(r *config.Registry) error { return r.Add(e) }); err != nil {
 		return err
 	}
-	target := scan.Mask(e.URL) + strings.Join(scan.MaskArgs(append([]string{e.Command}, e.Args...)), " ")
-	term.Stdout().Printf("Registered %s: %s\n", e.Name, plain.Line(target))
+	term.Stdout().Printf("Registered %s: %s\n", e.Name, scan.ServerLine(e.Server))
 	if _, err := exec.LookPath(e.Command); err != nil && literal(e.Command) && e.Cwd == "" {
 		warn(fmt.Sprintf("%s cannot be started from here: %v", e.Name, err))
 	}

@@ -144,7 +144,7 @@ func printSandbox(out *term.Printer, o sandbox.Options, backend, verdict string)
 		argv = p.Command
 	}
 	out.Printf("%s\n%s\n", out.Cyan("WARDEN"), out.Rule())
-	out.Printf("Policy     %s\nBackend    %s\nCommand    %s\n", plain.Line(p.Path), backend, plain.Line(strings.Join(scan.MaskArgs(argv), " ")))
+	out.Printf("Policy     %s\nBackend    %s\nCommand    %s\n", plain.Line(p.Path), backend, scan.CommandLine(argv))
 	granted := func(values []string, suffix string) {
 		for _, value := range values {
 			out.Printf("  %s %s%s\n", out.Mark(true), plain.Line(value), suffix)

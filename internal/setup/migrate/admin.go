@@ -13,7 +13,6 @@ import (
 	"warden/internal/gateway"
 	"warden/internal/ledger/gate"
 	"warden/internal/mcp"
-	"warden/internal/plain"
 	"warden/internal/scan"
 )
 
@@ -72,8 +71,7 @@ func (m *Migration) text() string {
 		lines = []string{"Nothing to hide."}
 	}
 	for _, e := range m.hidden {
-		target := scan.Mask(e.URL) + strings.Join(scan.MaskArgs(append([]string{e.Command}, e.Args...)), " ")
-		lines = append(lines, e.Name+" is: "+plain.Line(target))
+		lines = append(lines, e.Name+" is: "+scan.ServerLine(e.Server))
 	}
 	for _, line := range m.Left {
 		lines = append(lines, "Left in place: "+line)
