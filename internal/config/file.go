@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"reflect"
 
@@ -42,22 +43,61 @@ func Invalid(format string, args ...any) error {
 	return &InputError{Err: fmt.Errorf(format, args...)}
 }
 
-// ReadText returns a text file as UTF-8, following its byte order mark if it has one.
-func ReadText(path string) ([]byte, error) {
+// ReadFile returns the bytes of a file that holds at most limit of them, a whole
+// number of KiB. Every error is an [InputError]; that of a missing file wraps [fs.ErrNotExist].
+func ReadFile(path string, limit int) ([]byte, error) {
+	data, err := readAtMost(path, limit)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err // The InputError names the file.
+	}
+	if err != nil {
+		return nil, &InputError{File: path, Err: err}
+	}
+	return data, nil
+}
+
+func readAtMost(path string, limit int) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxFile+1))
+	info, err := f.Stat()
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxFile {
-		return nil, &InputError{File: path, Err: fmt.Errorf("larger than the limit of %d MiB", MaxFile>>20)}
+	if info.Size() > int64(limit) {
+		return nil, TooLarge(limit)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
+	// The size is only a hint: a pipe has none, and a file may grow.
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err = data.ReadFrom(io.LimitReader(f, int64(limit)+1)); data.Len() > limit {
+		return nil, TooLarge(limit)
+	}
+	return data.Bytes(), err
+}
+
+// TooLarge returns the error for an input of more than limit bytes.
+func TooLarge(limit int) error {
+	if limit < 1<<20 {
+		return fmt.Errorf("larger than the limit of %d KiB", limit>>10)
+	}
+	return fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+}
+
+// ReadText is [ReadFile] up to [MaxFile], followed by [Text].
+func ReadText(path string) ([]byte, error) {
+	data, err := ReadFile(path, MaxFile)
+	return Text(data), err
+}
+
+// Text returns a file's bytes as UTF-8, following its byte order mark if it has one.
+func Text(data []byte) []byte {
+	if len(data) == 0 || data[0] < 0xef { // No mark, so no need for a copy.
+		return data
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It replaces what is invalid.
+	return text
 }
 
 // DecodeJSON decodes data, the content of path, into v. An error names the line

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,7 +92,7 @@ func SaveGrants(path string, grants ...Grant) error {
 		return err
 	}
 	defer unlock()
-	raw, err := readPolicy(path)
+	raw, err := ReadFile(path, maxPolicy)
 	if err != nil {
 		return err
 	}
@@ -110,21 +108,4 @@ func SaveGrants(path string, grants ...Grant) error {
 		err = f.Truncate(int64(len(raw)))
 	}
 	return errors.Join(err, f.Sync(), f.Close())
-}
-
-// readPolicy returns a policy's bytes as they are, since its digest is of those.
-func readPolicy(path string) ([]byte, error) {
-	var raw []byte
-	f, err := os.Open(path)
-	if err == nil {
-		defer f.Close()
-		raw, err = io.ReadAll(io.LimitReader(f, maxPolicy+1))
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &InputError{File: path, Err: failed.Err}
-	}
-	if len(raw) > maxPolicy {
-		return nil, &InputError{File: path, Err: fmt.Errorf("larger than the limit of %d MiB for a policy", maxPolicy>>20)}
-	}
-	return raw, err
 }

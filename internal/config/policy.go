@@ -69,7 +69,7 @@ func (m MessageLimits) Any() bool { return len(m.AllowTools)+len(m.DenyPatterns)
 // missing file also matches fs.ErrNotExist.
 func LoadPolicy(path string) (*Policy, error) {
 	path = Absolute(path)
-	raw, err := readPolicy(path)
+	raw, err := ReadFile(path, maxPolicy)
 	if err != nil {
 		return nil, err
 	}
