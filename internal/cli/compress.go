@@ -2,8 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +35,7 @@ func compressCommand() *cobra.Command {
 			}
 			call.Filters = set.Filters
 			// A command stopped at its time limit has often printed the reason.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilSignalled(cmd.Context())
 			defer stop()
 			return compress.Copy(ctx, os.Stdout, os.Stdin, call, patience)
 		},

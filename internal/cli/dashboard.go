@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +19,7 @@ func dashboardCommand() *cobra.Command {
 		Short: "Watch gates, servers, sessions and the ledger in a browser",
 		Args:  cobra.NoArgs,
 		RunE: withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) error {
-			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilSignalled(ctx)
 			defer stop()
 			server, err := listenDashboard(l, port)
 			if err != nil {

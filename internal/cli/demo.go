@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +20,7 @@ func demoCommand() *cobra.Command {
 		Short:     "See Warden work, in a throwaway home",
 		ValidArgs: demo.Names(),
 		RunE: func(cmd *cobra.Command, scenes []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilSignalled(cmd.Context())
 			defer stop()
 			browse := term.Browser() // The stage empties the environment.
 			stage, err := demo.NewStage(term.Stdout())

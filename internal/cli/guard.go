@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -91,7 +90,7 @@ func runGuard(cmd *cobra.Command, c *guard.Command, flags scanFlags, record stri
 		defer c.Record.Close()
 	}
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, stopSignals()...)
 	client, restore := mcp.Stdio()
 	defer restore()
 	client.Limit = c.MaxMessage

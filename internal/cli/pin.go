@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +38,7 @@ func (f *captureFlags) register(cmd *cobra.Command) {
 // run returns a command's body. It stops the servers on an interrupt, as they are in process groups of their own.
 func (f *captureFlags) run(body func(cmd *cobra.Command) error) func(*cobra.Command, []string) error {
 	return verdictOnly(func(cmd *cobra.Command, args []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		ctx, stop := untilSignalled(cmd.Context())
 		defer stop()
 		cmd.SetContext(ctx)
 		f.request.Argv, f.request.Timeout = args, config.Seconds(f.timeout).Duration()

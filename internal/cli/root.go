@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -102,6 +104,19 @@ func Main(args []string) int {
 		stderr.Printf("Run '%s --help' for usage.\n", cmd.CommandPath())
 	}
 	return code
+}
+
+// stopSignals returns the signals that tell Warden to stop. A hang-up does not under nohup.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// untilSignalled ends ctx when Warden is told to stop, so that it can stop its servers first.
+func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, stopSignals()...)
 }
 
 // isPipe reports whether a program, rather than a person or a file, is at the other end of f.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -170,11 +168,6 @@ func ownTools(path *guard.Path, sets []string) (tools []mcp.Tool, err error) {
 		}
 	}
 	return tools, nil
-}
-
-// untilSignalled ends ctx when Warden is told to stop, so that it can stop its servers first.
-func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 // warn tells the person something that may quote a server.

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -86,7 +83,7 @@ func traceServer(ctx context.Context, name, log string) error {
 			return cmp.Or(err, errors.New("nothing was traced"))
 		}
 	}
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, release := untilSignalled(ctx)
 	defer release()
 	stop, err := sandbox.Record(policy, log)
 	if err != nil {
