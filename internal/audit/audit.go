@@ -94,7 +94,10 @@ func (l *Log) Record(e Event) error {
 	if e.Timestamp.IsZero() {
 		e.Timestamp = now.UTC()
 	}
-	e.Version, e.Resource, e.Reason = version, plain.Clip(e.Resource, maxField), plain.Clip(e.Reason, maxField)
+	e.Version = version
+	for _, text := range [...]*string{&e.Type, &e.Action, &e.Resource, &e.Reason, &e.Rule, &e.Remedy, &e.Server, &e.Project, &e.Agent} {
+		*text = plain.Clip(*text, maxField)
+	}
 	line, err := json.Marshal(&e, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err

@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
-)
 
-func everything(Event) bool { return true }
+	"github.com/go-json-experiment/json"
+)
 
 func small(t *testing.T, path string) *Log {
 	l := &Log{path: path, limit: 2000}
@@ -38,9 +39,9 @@ func TestRotationKeepsTheNewestInOrder(t *testing.T) {
 	if _, err := os.Stat(generation(path, kept+1)); err == nil {
 		t.Error("too many files are kept")
 	}
-	for _, tail := range []int{-1, 40, 1} {
+	for _, tail := range []int{All, 40, 1} {
 		var got []int
-		err := Show(t.Context(), path, Query{Tail: tail, Match: everything}, func(e Event) {
+		err := Show(t.Context(), path, Query{Tail: tail}, func(e Event) {
 			n, _ := strconv.Atoi(e.Resource)
 			got = append(got, n)
 		})
@@ -59,7 +60,7 @@ func TestFollowSurvivesRotationAndTruncation(t *testing.T) {
 	defer cancel()
 	wg.Go(func() {
 		defer close(seen)
-		_ = Show(ctx, path, Query{Tail: -1, Follow: true, Match: everything}, func(e Event) { seen <- e.Resource })
+		_ = Show(ctx, path, Query{Tail: All, Follow: true}, func(e Event) { seen <- e.Resource })
 	})
 	batch := func(from, to int) {
 		for n := from; n < to; n++ {
@@ -91,7 +92,7 @@ func TestTailOfALargeLog(t *testing.T) {
 	}
 	for _, tail := range []int{0, 3, 1000, 6999, 8000} {
 		next := max(0, 7000-tail)
-		err := Show(t.Context(), path, Query{Tail: tail, Match: everything}, func(e Event) {
+		err := Show(t.Context(), path, Query{Tail: tail}, func(e Event) {
 			if e.Resource == strconv.Itoa(next) {
 				next++
 			} else {
@@ -102,4 +103,44 @@ func TestTailOfALargeLog(t *testing.T) {
 			t.Errorf("tail %d ended at %d: %v", tail, next, err)
 		}
 	}
+}
+
+func TestNoTextMakesALineTooLongToRead(t *testing.T) {
+	path, huge := filepath.Join(t.TempDir(), "audit.jsonl"), strings.Repeat("\x00", maxLine)
+	e := Event{Type: huge, Action: huge, Resource: huge, Reason: huge, Rule: huge, Remedy: huge, Server: huge, Project: huge, Agent: huge}
+	if err := small(t, path).Record(e); err != nil {
+		t.Fatal(err)
+	}
+	count := 0
+	if err := Read(path, func(Event) { count++ }); err != nil || count != 1 {
+		t.Errorf("%d events: %v", count, err)
+	}
+}
+
+// FuzzShow checks that damage hides no event, and that a tail is the end of the whole.
+func FuzzShow(f *testing.F) {
+	f.Add("{\"resource\":\"a\",\"allowed\":true}\r\n\n", "\ufeff{\"resource\":\"b\"}\njunk\n{\"resource\":\"c\"}\n{", uint16(3), uint16(2), true)
+	f.Add("{}", "{\"resource\":\"b\",\"timestamp\":\"2027-01-02T14:14:57Z\"}\n", uint16(2000), uint16(1500), false)
+	path := filepath.Join(f.TempDir(), "audit.jsonl")
+	f.Fuzz(func(t *testing.T, older, unit string, repeats, tail uint16, blocked bool) {
+		var want []string
+		for n, text := range []string{older, strings.Repeat(unit, min(int(repeats), 100_000/(len(unit)+1)))} {
+			if err := os.WriteFile(generation(path, 1-n), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			for line := range strings.Lines(text) {
+				var e Event
+				if json.Unmarshal([]byte(strings.TrimPrefix(line, "\ufeff")), &e) == nil && (!blocked || !e.Allowed) {
+					want = append(want, e.Resource)
+				}
+			}
+		}
+		for count, want := range map[int][]string{All: want, int(tail): want[max(0, len(want)-int(tail)):]} {
+			var got []string
+			_ = Show(t.Context(), path, Query{Tail: count, Blocked: blocked}, func(e Event) { got = append(got, e.Resource) })
+			if !slices.Equal(got, want) {
+				t.Errorf("tail %d: got %q, want %q", count, got, want)
+			}
+		}
+	})
 }

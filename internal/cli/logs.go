@@ -18,9 +18,9 @@ import (
 
 func logsCommand() *cobra.Command {
 	var (
-		path, server    string
-		blocked, asJSON bool
-		query           audit.Query
+		path   string
+		asJSON bool
+		query  audit.Query
 	)
 	cmd := &cobra.Command{
 		Use:   "logs",
@@ -28,12 +28,9 @@ func logsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("tail") {
-				query.Tail = -1
+				query.Tail = audit.All
 			} else if query.Tail < 0 {
 				return config.Invalid("--tail cannot be negative")
-			}
-			query.Match = func(e audit.Event) bool {
-				return (server == "" || e.Server == server) && (!blocked || !e.Allowed)
 			}
 			out := term.Stdout()
 			if !query.Follow {
@@ -61,8 +58,8 @@ func logsCommand() *cobra.Command {
 	flags.StringVar(&path, "log", "", "read this `file` instead of the audit log")
 	flags.IntVarP(&query.Tail, "tail", "n", 0, "show only the last `N` events")
 	flags.BoolVarP(&query.Follow, "follow", "f", false, "wait for new events")
-	flags.StringVar(&server, "server", "", "show only this server's events")
-	flags.BoolVar(&blocked, "blocked", false, "show only what was blocked")
+	flags.StringVar(&query.Server, "server", "", "show only this server's events")
+	flags.BoolVar(&query.Blocked, "blocked", false, "show only what was blocked")
 	flags.BoolVar(&asJSON, "json", false, "print JSON Lines")
 	return cmd
 }

@@ -87,8 +87,7 @@ func (t *tally) change(do func()) {
 // count starts following the audit log and the ledger, until ctx ends.
 func (s *Server) count(ctx context.Context) {
 	go func() {
-		all := audit.Query{Tail: -1, Follow: true, Match: func(audit.Event) bool { return true }}
-		if err := audit.Show(ctx, audit.Path(), all, s.countAudited); err != nil {
+		if err := audit.Show(ctx, audit.Path(), audit.Query{Tail: audit.All, Follow: true}, s.countAudited); err != nil {
 			s.tally.change(func() { s.tally.problem = err.Error() })
 		}
 	}()
