@@ -158,7 +158,7 @@ func approversAddCommand() *cobra.Command {
 		Short: "Sign for another approver, given their public key or its file",
 		Args:  cobra.ExactArgs(2),
 		RunE: withLedger(func(ctx context.Context, l *ledger.Ledger, args []string) error {
-			keys, err := approver.ReadKeys(args[1])
+			keys, err := approver.ReadKeys(approver.Namespace, args[1])
 			if err != nil {
 				return err
 			} else if len(keys) > 1 {

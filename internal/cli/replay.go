@@ -168,7 +168,7 @@ func exportTask(ctx context.Context, l *ledger.Ledger, id string) error {
 
 // verifyExport touches no ledger, so that it can run in CI.
 func (o *replayOptions) verifyExport(id string) error {
-	trusted, err := approver.ReadKeys(o.approvers...)
+	trusted, err := approver.ReadKeys(approver.Namespace, o.approvers...)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/crypto/ssh"
 
@@ -80,7 +79,7 @@ func TrustSSH(ctx context.Context, signers string) (func(*lock.Lock) error, erro
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("there is no signature at %s", l.Path()+sshSuffix)
 		} else if err == nil {
-			_, err = approver.Verify(namespace, l.Bytes(), strings.ReplaceAll(string(signature), "\r\n", "\n"), keys...)
+			_, err = approver.Verify(namespace, l.Bytes(), string(signature), keys...)
 		}
 		if err != nil {
 			return &SignatureError{fmt.Errorf("%s: %w", l.Path(), err)}
@@ -91,7 +90,7 @@ func TrustSSH(ctx context.Context, signers string) (func(*lock.Lock) error, erro
 
 func trustedKeys(ctx context.Context, signers string) ([]ssh.PublicKey, error) {
 	if signers != "" {
-		return approver.ReadKeys(signers)
+		return approver.ReadKeys(namespace, signers)
 	}
 	l, err := ledger.Open(".")
 	if err != nil {

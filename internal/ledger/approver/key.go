@@ -8,7 +8,6 @@ package approver
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
@@ -16,14 +15,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 
 	"warden/internal/config"
@@ -32,6 +28,9 @@ import (
 
 // minPassphrase is short of safe, since the key file can be attacked offline; it only stops the worst.
 const minPassphrase = 8
+
+// maxKeyFile bounds a private key, or a list of public ones.
+const maxKeyFile = 1 << 20
 
 // ErrNoKey reports that this user has made no key yet.
 var ErrNoKey = errors.New("there is no approver key here yet; make one with 'warden approvers create'")
@@ -110,24 +109,28 @@ func (k *Key) Save(path string) error {
 
 // Public returns the public half of the private key at path, or at [KeyPath] for "", without asking for its passphrase.
 func Public(path string) (ssh.PublicKey, error) {
-	path = cmp.Or(path, KeyPath())
-	data, err := os.ReadFile(path)
+	public, _, err := readKey(cmp.Or(path, KeyPath()))
+	return public, err
+}
+
+func readKey(path string) (public ssh.PublicKey, private []byte, err error) {
+	private, err = config.ReadFile(path, maxKeyFile)
 	if errors.Is(err, fs.ErrNotExist) && path == KeyPath() {
-		return nil, ErrNoKey
+		return nil, nil, ErrNoKey
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	_, err = ssh.ParsePrivateKey(data)
+	_, err = ssh.ParsePrivateKey(private)
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok && locked.PublicKey != nil {
-		return locked.PublicKey, nil
+		return locked.PublicKey, private, nil
 	} else if err == nil {
-		return nil, config.Invalid("%s has no passphrase, so any agent could sign with it; set one with 'ssh-keygen -p'", path)
+		return nil, nil, config.Invalid("%s has no passphrase, so any agent could sign with it; set one with 'ssh-keygen -p'", path)
 	}
 	// The library cannot read the handle of a hardware key.
-	if keys, pubErr := ReadKeys(path + ".pub"); pubErr == nil && isHardware(keys[0]) {
-		return keys[0], nil
+	if keys, pubErr := ReadKeys(Namespace, path+".pub"); pubErr == nil && isHardware(keys[0]) {
+		return keys[0], private, nil
 	}
-	return nil, config.Invalid("%s is not an OpenSSH private key: %v", path, err)
+	return nil, nil, config.Invalid("%s is not an OpenSSH private key: %v", path, err)
 }
 
 func isHardware(key ssh.PublicKey) bool { return strings.HasPrefix(key.Type(), "sk-") }
@@ -136,103 +139,23 @@ func isHardware(key ssh.PublicKey) bool { return strings.HasPrefix(key.Type(), "
 // passphrase once, unless the key is in hardware, which asks at each signature.
 func Unlock(path string, ask Prompt) (*Key, error) {
 	path = cmp.Or(path, KeyPath())
-	public, err := Public(path)
+	public, private, err := readKey(path)
 	if err != nil {
 		return nil, err
 	}
 	if isHardware(public) {
 		return &Key{Public: public, path: path}, nil
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
 	passphrase, err := ask("Passphrase:")
 	if err != nil {
 		return nil, err
 	}
 	defer clear(passphrase)
-	signer, err := ssh.ParsePrivateKeyWithPassphrase(data, passphrase)
+	signer, err := ssh.ParsePrivateKeyWithPassphrase(private, passphrase)
 	if errors.Is(err, x509.IncorrectPasswordError) || len(passphrase) == 0 {
 		return nil, ErrPassphrase
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return &Key{Public: signer.PublicKey(), signer: signer}, nil
-}
-
-// Sign returns an armored signature of message. The namespace, such as
-// "warden-lock", keeps a signature for one purpose from serving another.
-func (k *Key) Sign(ctx context.Context, namespace string, message []byte) (string, error) {
-	if k.signer != nil {
-		signature, err := sshsig.Sign(bytes.NewReader(message), k.signer, sshsig.HashSHA512, namespace)
-		if err != nil {
-			return "", err
-		}
-		return string(sshsig.Armor(signature)), nil
-	}
-	cmd := exec.CommandContext(ctx, "ssh-keygen", "-Y", "sign", "-f", k.path, "-n", namespace)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, "SSH_AUTH_SOCK=") || strings.HasPrefix(pair, "SSH_ASKPASS")
-	})
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(message), os.Stderr
-	signature, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("ssh-keygen could not sign with %s: %w", k.path, err)
-	}
-	// Unlike ssh-keygen, this refuses a signature that was made without a touch.
-	_, err = Verify(namespace, message, string(signature), k.Public)
-	return string(signature), err
-}
-
-// Verify checks that one of the trusted keys signed message, and returns which.
-func Verify(namespace string, message []byte, signature string, trusted ...ssh.PublicKey) (ssh.PublicKey, error) {
-	sig, err := sshsig.Unarmor([]byte(signature))
-	if err != nil {
-		return nil, errors.New("it has no readable signature")
-	}
-	if !slices.ContainsFunc(trusted, func(key ssh.PublicKey) bool { return sameKey(key, sig.PublicKey) }) {
-		return nil, fmt.Errorf("it was signed by %s, which is not an approver's key", ssh.FingerprintSHA256(sig.PublicKey))
-	}
-	if err := sshsig.Verify(bytes.NewReader(message), sig, sig.PublicKey, sig.HashAlgorithm, namespace); err != nil {
-		return nil, fmt.Errorf("its signature does not hold: %w", err)
-	}
-	return sig.PublicKey, nil
-}
-
-func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }
-
-// ReadKeys returns the public keys that a person named. Each argument is one written
-// out, or a .pub, authorized_keys or allowed_signers file with at least one.
-func ReadKeys(keysOrFiles ...string) (keys []ssh.PublicKey, err error) {
-	for _, keyOrFile := range keysOrFiles {
-		more, err := readKeys(keyOrFile)
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, more...)
-	}
-	return keys, nil
-}
-
-func readKeys(keyOrFile string) ([]ssh.PublicKey, error) {
-	if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(keyOrFile)); err == nil {
-		return []ssh.PublicKey{key}, nil
-	}
-	text, err := config.ReadText(keyOrFile)
-	if err != nil {
-		return nil, &config.InputError{Err: fmt.Errorf("expected an SSH public key, or a file of them: %w", err)}
-	}
-	var keys []ssh.PublicKey
-	for {
-		key, _, _, rest, err := ssh.ParseAuthorizedKey(text)
-		if err != nil {
-			break
-		}
-		keys, text = append(keys, key), rest
-	}
-	if len(keys) == 0 {
-		return nil, config.Invalid("%s holds no SSH public key", keyOrFile)
-	}
-	return keys, nil
 }

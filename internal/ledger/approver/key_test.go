@@ -58,7 +58,7 @@ func TestKeysAndSignaturesPassBothWaysWithOpenSSH(t *testing.T) {
 		}
 		signers := h.Write("signers", "# who\r\nme@example.com "+approver.Format(key.Public)+"\r\n")
 		run(t, h, "a lock", "ssh-keygen", "-Y", "verify", "-n", "warden-lock", "-I", "me@example.com", "-f", signers, "-s", h.Write("sig", signature))
-		trusted, err := approver.ReadKeys(signers)
+		trusted, err := approver.ReadKeys("warden-lock", signers)
 		if err != nil {
 			t.Fatal(err)
 		}

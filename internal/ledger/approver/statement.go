@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"golang.org/x/crypto/ssh"
 
@@ -51,9 +50,4 @@ type Forgery struct {
 	Line   int64  `json:"line"`
 	Type   string `json:"type"`
 	Reason string `json:"reason"`
-}
-
-// Format returns a key as a line of authorized_keys has it, without a comment.
-func Format(key ssh.PublicKey) string {
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 }
