@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 func captured(t *testing.T, name string) *Event {
@@ -63,4 +65,32 @@ func TestDialects(t *testing.T) {
 			t.Errorf("%s: %s %v", name, got, err)
 		}
 	}
+}
+
+// Whatever the payload, an answer is JSON that an assistant can read, and a call that has not run can be refused.
+func FuzzPayload(f *testing.F) {
+	files, _ := filepath.Glob("testdata/*/*Tool*.json")
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(data))
+	}
+	f.Fuzz(func(t *testing.T, payload string) {
+		for _, host := range Hosts() {
+			e, err := Decode(host, payload)
+			if err != nil {
+				e = Guess(host, payload)
+			}
+			refusal, err := Answer{Verdict: Deny, Reason: payload}.Render(e)
+			if err != nil || (e.Kind == BeforeTool) != strings.Contains(string(refusal), `ecision":"deny"`) {
+				t.Fatalf("%s: the refusal is %s, %v", host, refusal, err)
+			}
+			reply, _ := Answer{Context: "advice", Output: e.Result().Text}.Render(e)
+			if len(reply) > 0 && !jsontext.Value(reply).IsValid(jsontext.AllowDuplicateNames(true)) {
+				t.Fatalf("%s: the reply is %q", host, reply)
+			}
+		}
+	})
 }
