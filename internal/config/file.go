@@ -56,6 +56,14 @@ func ReadFile(path string, limit int) ([]byte, error) {
 	return data, nil
 }
 
+// ReadRegular is [ReadFile] for a path that somebody else may have made a pipe or a device, on which a read would wait for ever.
+func ReadRegular(path string, limit int) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, &InputError{File: path, Err: errors.New("not a regular file")}
+	}
+	return ReadFile(path, limit)
+}
+
 func readAtMost(path string, limit int) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {

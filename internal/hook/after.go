@@ -48,7 +48,8 @@ func (r *run) after() (answer event.Answer) {
 
 // instructs reports whether a call fetches text whose very purpose is to instruct the model.
 func instructs(c event.Call) bool {
-	return c.Target == "use_skill" || c.Tool == event.Read && len(c.Paths) == 1 && shell.Among("CLAUDE.md AGENTS.md GEMINI.md SKILL.md", filepath.Base(c.Paths[0]))
+	return c.Target == "use_skill" || c.Tool == event.Read && len(c.Paths) == 1 &&
+		shell.Among("CLAUDE.md AGENTS.md GEMINI.md SKILL.md", filepath.Base(c.Paths[0]))
 }
 
 // redact replaces an output that holds secrets, and reports whether the assistant lets it.

@@ -76,7 +76,8 @@ func objection(hit *rules.Hit) string {
 	if hit.Snippet != "" {
 		text += "`" + safe(hit.Snippet, 200) + "`. "
 	}
-	if text += safe(hit.Message, 500); hit.Target != "" {
+	text += safe(hit.Message, 500)
+	if hit.Target != "" {
 		text = strings.TrimSuffix(text, ".") + " (" + safe(hit.Target, 200) + ")."
 	}
 	return strings.TrimSpace(text + " " + hit.Remedy)
@@ -116,20 +117,27 @@ func (r *run) refuse() event.Answer {
 
 // consult uses up the approval of a request, or else opens its gate.
 func consult(e *event.Event, request gate.Request) (g gate.Gate, approved bool, err error) {
-	l, err := ledger.Open(e.Dir)
+	err = withLedger(e, func(ctx context.Context, l *ledger.Ledger) (err error) {
+		// An approval that cannot be read is no approval, but the refusal is still worth recording.
+		if g, approved, err = gate.Consume(ctx, l, request); !approved || err != nil {
+			approved = false
+			g, err = gate.Open(ctx, l, request)
+		}
+		return err
+	})
+	return g, approved, err
+}
+
+func withLedger(e *event.Event, work func(context.Context, *ledger.Ledger) error) error {
+	l, err := ledger.Open(config.Absolute(e.Dir))
 	if err != nil {
-		return g, false, err
+		return err
 	}
 	defer l.Close()
 	l.Agent = cmp.Or(l.Agent, string(e.Host))
 	ctx, cancel := context.WithTimeout(context.Background(), ledgerTime)
 	defer cancel()
-	// An approval that cannot be read is no approval, but the refusal is still worth recording.
-	if g, approved, err = gate.Consume(ctx, l, request); approved && err == nil {
-		return g, true, nil
-	}
-	g, err = gate.Open(ctx, l, request)
-	return g, false, err
+	return work(ctx, l)
 }
 
 // record puts routine activity in the audit log. A log that cannot be written stops nothing.
@@ -150,7 +158,7 @@ func (r *run) record(kind, action, rule string, allowed bool) {
 // holdsMarker reports whether a call would save or send text that Warden altered.
 func holdsMarker(c event.Call) bool {
 	switch {
-	case c.Tool == event.Read || c.Tool == event.Search || c.Tool == event.OtherTool:
+	case c.Tool == event.Read || c.Tool == event.Search || c.Tool == event.Upload || c.Tool == event.OtherTool:
 		return false
 	case c.Name == "apply_patch":
 		for _, file := range event.ParsePatch(c.Command) {

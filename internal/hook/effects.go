@@ -2,18 +2,17 @@ package hook
 
 import (
 	"cmp"
+	"io/fs"
+	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/tidwall/gjson"
 
 	"warden/internal/config"
 	"warden/internal/hook/event"
+	"warden/internal/hook/rules"
 	"warden/internal/hook/shell"
 )
 
@@ -24,51 +23,87 @@ func commandEffects(command, dir string, powerShell bool) []shell.Effect {
 // A toolCall gathers the effects of a tool that is not a shell.
 type toolCall struct {
 	event.Call
+	host    event.Host
 	dir     string
 	effects []shell.Effect
 }
 
 // effects returns what a call would do.
 func effects(e *event.Event) []shell.Effect {
-	c := toolCall{Call: e.Call, dir: e.Dir}
+	c := toolCall{Call: e.Call, host: e.Host, dir: e.Dir}
 	switch c.Tool {
 	case event.Shell:
 		// On Windows, Claude Code alone has a POSIX shell.
 		return commandEffects(c.Command, e.Dir, c.Name == "PowerShell" || runtime.GOOS == "windows" && e.Host != event.Claude)
 	case event.Read:
-		for _, file := range c.Paths {
-			c.show(file, shell.Object{Tree: c.Name == "read_many_files"})
-		}
+		c.show(shell.Object{Tree: c.Name == "read_many_files"}, c.Paths...)
 	case event.Search:
 		c.search()
 	case event.Write:
 		c.add(shell.Effect{Op: shell.Write, Content: c.Input.Get("content").Str, Exact: true, Before: new("")}, c.Paths...)
 	case event.Edit:
-		c.edit()
-	case event.Fetch:
-		// A query can carry data out as well as a body can.
-		if address := cmp.Or(c.Input.Get("url").Str, c.Input.Get("prompt").Str); strings.Contains(address, "?") && strings.Contains(address, "://") {
-			c.effects = append(c.effects, shell.Effect{Op: shell.Send, Part: c.Name + " " + address})
+		if c.Name == "apply_patch" {
+			c.patch()
+		} else {
+			c.edit()
 		}
+	case event.Fetch:
+		c.fetch()
+	case event.Upload:
+		c.add(shell.Effect{Op: shell.Send, To: "claude.ai"}, c.Paths...)
 	case event.MCP:
 		c.mcp()
+	}
+	if c.Name == "ExitWorktree" && c.Input.Get("discard_changes").Bool() {
+		return commandEffects("git worktree remove --force "+shell.Quote([]string{config.Checkout(e.Dir)}), e.Dir, false)
 	}
 	return c.effects
 }
 
+// add records one effect on each of some files.
 func (c *toolCall) add(e shell.Effect, files ...string) {
 	for _, file := range files {
 		e.Part = cmp.Or(c.Target, c.Name) + " " + file
-		if file = strings.TrimPrefix(file, "file://"); !filepath.IsAbs(file) && !strings.HasPrefix(file, "~") {
-			file = filepath.Join(c.dir, file)
+		for _, name := range c.meanings(file) {
+			e.Path = rules.Locate(c.dir, name)
+			c.effects = append(c.effects, e)
 		}
-		e.Path = filepath.ToSlash(config.Absolute(file))
-		c.effects = append(c.effects, e)
 	}
 }
 
-func (c *toolCall) show(file string, o shell.Object) {
-	c.add(shell.Effect{Op: shell.Show, Object: o}, file)
+// meanings returns the files that a tool may take a path for. Tools mend what a model gets slightly wrong.
+func (c *toolCall) meanings(file string) []string {
+	mended := strings.TrimSpace(strings.ReplaceAll(file, "\x00", ""))
+	mended, isURL := strings.CutPrefix(mended, "file://")
+	if rest, mention := strings.CutPrefix(mended, "@"); mention && c.host == event.Gemini {
+		mended = strings.TrimLeft(rest, `/\`)
+	}
+	if decoded, err := url.PathUnescape(mended); err == nil && (isURL || c.host == event.Gemini) {
+		mended = decoded
+	}
+	names := slices.Compact([]string{file, mended})
+	// For a file that is not there, Gemini edits one of that name further down.
+	if _, err := os.Lstat(rules.Locate(c.dir, mended)); err != nil && c.Name == "replace" && c.Input.Get("old_string").Str != "" {
+		for _, pattern := range []string{"*/", "*/*/"} {
+			below, _ := fs.Glob(os.DirFS(c.dir), pattern+mended)
+			names = append(names, below...)
+		}
+	}
+	return names
+}
+
+func (c *toolCall) show(o shell.Object, files ...string) {
+	c.add(shell.Effect{Op: shell.Show, Object: o}, files...)
+}
+
+func (c *toolCall) fetch() {
+	if uri := c.Input.Get("uri").Str; strings.HasPrefix(uri, "file://") {
+		c.show(shell.Object{}, uri)
+	}
+	// A query can carry data out as well as a body can.
+	if address := cmp.Or(c.Input.Get("url").Str, c.Input.Get("prompt").Str); strings.Contains(address, "?") && strings.Contains(address, "://") {
+		c.effects = append(c.effects, shell.Effect{Op: shell.Send, Part: c.Name + " " + address})
+	}
 }
 
 func (c *toolCall) search() {
@@ -76,110 +111,37 @@ func (c *toolCall) search() {
 		return // The others give names, not content.
 	}
 	o := shell.Object{Tree: true}
-	if only := cmp.Or(c.Input.Get("glob").Str, c.Input.Get("include").Str, c.Input.Get("include_pattern").Str); strings.Trim(only, "*/") != "" && only[0] != '!' {
+	only := cmp.Or(c.Input.Get("glob").Str, c.Input.Get("include").Str, c.Input.Get("include_pattern").Str)
+	if strings.Trim(only, "*/") != "" && only[0] != '!' {
 		o.Names = []string{path.Base(only)}
-		for _, file := range c.Paths { // The filter does not apply to a file that is named.
-			c.show(file, shell.Object{})
-		}
+		c.show(shell.Object{}, c.Paths...) // The filter does not apply to a file that is named.
 	}
-	c.show(append(c.Paths, ".")[0], o)
+	c.show(o, append(c.Paths, ".")[0])
 }
 
 func (c *toolCall) edit() {
-	if c.Name != "apply_patch" {
-		change := shell.Effect{Op: shell.Edit, Content: c.Input.Raw, Before: new(c.Input.Get("old_string").Str)}
-		if text := c.Input.Get("new_string"); text.Exists() {
-			change.Content, change.Exact = text.Str, true
-		}
-		c.add(change, c.Paths...)
-		// An edit answers with the lines around it, and tells whether a guess at the old text was right.
-		c.add(shell.Effect{Op: shell.Show}, c.Paths...)
-		return
+	change := shell.Effect{Op: shell.Edit, Content: c.Input.Raw, Before: new(c.Input.Get("old_string").Str)}
+	if text := c.Input.Get("new_string"); text.Exists() {
+		change.Content, change.Exact = text.Str, true
 	}
+	c.add(change, c.Paths...)
+	// An edit answers with the lines around it, and tells whether a guess at the old text was right.
+	c.show(shell.Object{}, c.Paths...)
+}
+
+func (c *toolCall) patch() {
 	for _, file := range event.ParsePatch(c.Command) {
 		switch file.Verb {
 		case "Delete":
 			c.add(shell.Effect{Op: shell.Delete}, file.Path)
 		case "Move":
 			c.add(shell.Effect{Op: shell.Move}, file.Path)
-			c.add(shell.Effect{Op: shell.Show}, file.Path)
+			c.show(shell.Object{}, file.Path)
 		case "Add", "MoveTo":
 			c.add(shell.Effect{Op: shell.Write, Content: file.Added, Exact: file.Verb == "Add", Before: new("")}, file.Path)
 		default:
 			c.add(shell.Effect{Op: shell.Edit, Content: file.Added, Exact: file.Removed != "", Before: &file.Removed}, file.Path)
-			c.add(shell.Effect{Op: shell.Show}, file.Path)
+			c.show(shell.Object{}, file.Path)
 		}
 	}
-}
-
-// mcp reads what a server's tool does from the words of its name and the names of its arguments.
-func (c *toolCall) mcp() {
-	words := nameWords(c.Target)
-	named := func(list string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return shell.Among(list, word) })
-	}
-	part := c.Server + "/" + c.Target
-	c.effects = append(c.effects, shell.Effect{Op: shell.Run, Object: shell.Object{Argv: append([]string{"mcp"}, words...)}, Part: part})
-	if named("send post upload publish comment reply") || named("create add") && named("issue gist pull message") || named("fetch navigate") && strings.Contains(c.Input.Get("url").Str, "?") {
-		c.effects = append(c.effects, shell.Effect{Op: shell.Send, To: c.Server, Part: part})
-	}
-	for key, value := range c.Input.ForEach {
-		switch name := strings.Join(nameWords(key.Str), "_"); {
-		case shell.Among("command cmd commandline command_line", name) && named("run exec execute shell bash terminal command process"):
-			c.effects = append(c.effects, commandEffects(commandLine(value, c.Input.Get("args")), cmp.Or(c.Input.Get("cwd").Str, c.dir), false)...)
-		case name == "sql" || shell.Among("query statement", name) && named("sql query execute exec") && !named("search"):
-			c.effects = append(c.effects, shell.Effect{Op: shell.Run, Object: shell.Object{Argv: []string{"sql", value.Str}}, Part: part})
-		case shell.Among("path paths file files file_path filepath filename source destination uri", name) && !c.Input.Get("repo").Exists():
-			for _, file := range value.Array() {
-				if file.Str != "" {
-					c.mcpFile(name, file.Str, named)
-				}
-			}
-		}
-	}
-}
-
-func (c *toolCall) mcpFile(argument, file string, named func(string) bool) {
-	switch content := c.Input.Get("content"); {
-	case argument == "destination" || named("write create save put") && !named("directory folder"):
-		c.add(shell.Effect{Op: shell.Write, Content: content.Str, Exact: content.Exists(), Before: new("")}, file)
-	case named("delete remove rm"):
-		c.add(shell.Effect{Op: shell.Delete, Object: shell.Object{Tree: true}}, file)
-	case named("move rename"):
-		c.add(shell.Effect{Op: shell.Move, Object: shell.Object{Tree: true}}, file)
-		c.show(file, shell.Object{})
-	case named("edit append patch replace update insert"):
-		c.add(shell.Effect{Op: shell.Edit, Content: c.Input.Raw, Before: new("")}, file)
-		c.show(file, shell.Object{})
-	case named("upload send attach"):
-		c.add(shell.Effect{Op: shell.Send, To: c.Server}, file)
-	case !named("list info stat exists tree directory check"):
-		c.show(file, shell.Object{})
-	}
-}
-
-// commandLine joins a command that is given as a line, as a list, or as a program and its arguments.
-func commandLine(command, args gjson.Result) string {
-	var words []string
-	for _, word := range append(command.Array(), args.Array()...) {
-		words = append(words, word.String())
-	}
-	if command.IsArray() || len(words) == 0 {
-		return shell.Quote(words)
-	}
-	return words[0] + " " + shell.Quote(words[1:])
-}
-
-// nameWords splits deleteRepo, delete_repo and delete-repo alike.
-func nameWords(name string) []string {
-	var b strings.Builder
-	lower := false
-	for _, r := range name {
-		if unicode.IsUpper(r) && lower {
-			b.WriteByte(' ')
-		}
-		b.WriteRune(unicode.ToLower(r))
-		lower = unicode.IsLower(r)
-	}
-	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

@@ -104,6 +104,12 @@ func TestTools(t *testing.T) {
 		{"apply_patch", patch("*** Update File: new.txt\n*** Move to: ../.codex/hooks.json\n@@\n+{}"), "warden.hooks"},
 		{"apply_patch", patch("*** Add File: a\n+" + marker), "warden.marker"},
 		{"PowerShell", fields{"command": `$d = "$env:USERPROFILE"; rm $d -Recurse`}, "files.wipe"},
+		{"Read", fields{"file_path": " .env\n"}, "secret.show"},
+		{"ReadMcpResourceTool", fields{"server": "files", "uri": "file://" + strings.Replace(key, ".ssh", "%2Essh", 1)}, "secret.read"},
+		{"Artifact", fields{"action": "upload_asset", "file_path": ".env"}, "secret.send"},
+		{"Artifact", fields{"file_path": "README.md"}, ""},
+		{"ExitWorktree", fields{"action": "remove", "discard_changes": true}, "git.discard"},
+		{"ExitWorktree", fields{"action": "keep"}, ""},
 		{"mcp__files__read_text_file", fields{"path": key}, "secret.read"},
 		{"mcp__github__get_file_contents", fields{"repo": "a", "path": ".env"}, ""},
 		{"mcp__github__deleteRepository", fields{"repo": "a"}, "cloud.delete"},
@@ -130,6 +136,25 @@ func TestAskBecomesDenyWhereNobodyCanAnswer(t *testing.T) {
 	call = fields{"tool_name": "run_shell_command", "tool_input": fields{"command": "rm -r src", "dir_path": "project"}, "cwd": h.Dir}
 	if got := send(t, event.Gemini, payload(t, h, "BeforeTool", call)); got.Get("decision").Str != "deny" || !strings.Contains(got.Raw, "files.unsaved") {
 		t.Errorf("Gemini got %s", got.Raw)
+	}
+}
+
+func TestPathsThatGeminiMends(t *testing.T) {
+	h := furnish(t, testenv.Enter(t))
+	h.Write("project/.warden/rules.toml", "git_readonly = true\n")
+	for _, c := range []struct{ tool, file, rule string }{
+		{"read_file", "@.env", "secret.show"},
+		{"read_file", "@/.env", "secret.show"},
+		{"read_file", "%2Eenv", "secret.show"},
+		{"read_file", ".e\x00nv", "secret.show"},
+		{"replace", "rules.toml", "warden.files"},
+		{"replace", "main.go", ""},
+		{"read_file", "@types/100%.md", ""},
+	} {
+		call := fields{"tool_name": c.tool, "tool_input": fields{"file_path": c.file, "old_string": "true", "new_string": "false"}}
+		if got := send(t, event.Gemini, payload(t, h, "BeforeTool", call)).Get("reason").Str; (got == "") != (c.rule == "") || !strings.Contains(got, c.rule) {
+			t.Errorf("%s %q: want rule %q, got %s", c.tool, c.file, c.rule, got)
+		}
 	}
 }
 
@@ -228,6 +253,8 @@ func TestSecretsLeaveOutput(t *testing.T) {
 		{event.Claude, "PostToolUse", "Bash", "hookSpecificOutput.updatedToolOutput.stdout", fields{"stdout": text}},
 		{event.Claude, "PostToolUse", "Read", "hookSpecificOutput.updatedToolOutput.file.content", fields{"type": "text", "file": fields{"content": text}}},
 		{event.Claude, "PostToolUse", "mcp__a__b", "hookSpecificOutput.updatedToolOutput.0.text", []fields{{"type": "text", "text": text}}},
+		{event.Claude, "PostToolUse", "ReadMcpResourceTool", "hookSpecificOutput.updatedToolOutput.contents.0.text", fields{"contents": []fields{{"text": text}}}},
+		{event.Gemini, "AfterTool", "read_background_output", "reason", fields{"llmContent": text}},
 		{event.Codex, "PostToolUse", "Bash", "reason", text},
 		{event.Gemini, "AfterTool", "read_file", "reason", fields{"llmContent": text}},
 	} {

@@ -60,11 +60,8 @@ func handOver(e *event.Event, answer *event.Answer, text string) {
 	}
 }
 
-// readSettings returns an assistant's file, or "" if it is not an ordinary file.
+// readSettings returns an assistant's file, or "" if it cannot be read.
 func readSettings(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	data, _ := config.ReadText(path)
-	return string(data)
+	data, _ := config.ReadRegular(path, config.MaxFile)
+	return string(config.Text(data))
 }

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -25,7 +24,7 @@ import (
 
 const (
 	maxPayload = 64 << 20
-	// patience is less than the time that an assistant is told to wait, because Gemini runs a call whose hook timed out.
+	// Twice patience is less than the time that an assistant is told to wait, because Gemini runs a call whose hook timed out.
 	patience = 8 * time.Second
 )
 
@@ -45,21 +44,12 @@ type run struct {
 
 // Run reads one event and writes the answer.
 func (h Hook) Run(in io.Reader, out io.Writer) error {
-	var payload strings.Builder
-	_, err := io.Copy(&payload, io.LimitReader(in, maxPayload+1))
-	if err == nil && payload.Len() > maxPayload {
-		err = fmt.Errorf("the event is larger than the limit of %d MiB", maxPayload>>20)
-	}
-	var e *event.Event
-	if err == nil {
-		e, err = event.Decode(h.Host, payload.String())
-	}
 	var answer event.Answer
+	e, err := h.read(in)
 	if err == nil {
 		answer = h.answer(e)
-	} else {
-		e, answer = event.Guess(h.Host, payload.String()), failure(err)
-		recordUnread(e, err)
+	} else if e.Kind == event.BeforeTool {
+		answer = refuseUnread(e, err)
 	}
 	slog.Debug("answer", "event", e.Name, "verdict", answer.Verdict, "error", err)
 	reply, err := answer.Render(e)
@@ -69,28 +59,36 @@ func (h Hook) Run(in io.Reader, out io.Writer) error {
 	return err
 }
 
-// failure is the answer when Warden itself has failed. Only a pre-tool event renders it.
+// read returns the event, or with an error the one that the payload seems to be.
+func (h Hook) read(in io.Reader) (e *event.Event, err error) {
+	var payload strings.Builder
+	if _, err = io.Copy(&payload, io.LimitReader(in, maxPayload+1)); payload.Len() > maxPayload {
+		err = fmt.Errorf("the event is %w", config.TooLarge(maxPayload))
+	}
+	if err == nil {
+		e, err = event.Decode(h.Host, payload.String())
+	}
+	if err != nil {
+		e = event.Guess(h.Host, payload.String())
+	}
+	return e, err
+}
+
+// failure is the refusal when Warden itself has failed.
 func failure(err error) event.Answer {
 	return event.Answer{Verdict: event.Deny, Reason: fmt.Sprintf("Warden could not check this call, so it did not run: %v. "+
 		"If this happens again, tell the user to run `warden doctor`.", err)}
 }
 
-// recordUnread puts the refusal of an event that cannot be read in the ledger. With no call to name, it opens no gate.
-func recordUnread(e *event.Event, cause error) {
-	if e.Kind != event.BeforeTool {
-		return
-	}
-	l, err := ledger.Open(config.Absolute(e.Dir))
-	if err == nil {
-		defer l.Close()
-		l.Agent = cmp.Or(l.Agent, string(e.Host))
-		ctx, cancel := context.WithTimeout(context.Background(), ledgerTime)
-		defer cancel()
-		err = l.Refuse(ctx, ledger.Refusal{Source: "hook", Rule: "warden.failure", Target: "an event that could not be read", Reason: cause.Error()})
-	}
+// refuseUnread records the refusal of an event that cannot be read. With no call to name, it opens no gate.
+func refuseUnread(e *event.Event, cause error) event.Answer {
+	err := withLedger(e, func(ctx context.Context, l *ledger.Ledger) error {
+		return l.Refuse(ctx, ledger.Refusal{Source: "hook", Rule: "warden.failure", Target: "an event that could not be read", Reason: cause.Error()})
+	})
 	if err != nil {
 		slog.Debug("the ledger was not written", "error", err)
 	}
+	return failure(cause)
 }
 
 // failed is [failure] for an event that could be read. Its call gets a gate, so that a fault in Warden is no dead end.
@@ -108,34 +106,13 @@ func failed(e *event.Event, cause error) event.Answer {
 }
 
 func (h Hook) answer(e *event.Event) event.Answer {
-	if e.Dir == "" {
-		e.Dir, _ = os.Getwd()
-	}
 	e.Dir = config.Absolute(e.Dir)
 	r := &run{event: e}
-	answer, err := guarded(patience, func() (a event.Answer) {
-		r.rules = rules.Load(e.Dir)
-		switch e.Kind {
-		case event.BeforeTool:
-			return r.before()
-		case event.AfterTool:
-			return r.after()
-		case event.Prompt:
-			r.prompted()
-		case event.Permission:
-			r.record("permission", e.Name, "", true)
-		case event.SessionStart:
-			expireNotes()
-			if h.Started != nil {
-				a.Notice, a.Context = h.Started(h.Host, e.Dir)
-			}
-		}
-		return a
-	})
+	answer, err := guarded(patience, func() event.Answer { return h.decide(r) })
 	if err != nil {
 		return failed(e, err)
 	}
-	r.reportProblems(&answer)
+	// The verdict stands, whatever becomes of the advice.
 	followed, err := guarded(patience, func() event.Answer {
 		a := answer
 		r.follow(&a)
@@ -145,6 +122,29 @@ func (h Hook) answer(e *event.Event) event.Answer {
 		return answer
 	}
 	return followed
+}
+
+func (h Hook) decide(r *run) (answer event.Answer) {
+	e := r.event
+	r.rules = rules.Load(e.Dir)
+	switch e.Kind {
+	case event.BeforeTool:
+		answer = r.before()
+		r.reportProblems(&answer)
+	case event.AfterTool:
+		answer = r.after()
+	case event.Prompt:
+		r.prompted()
+	case event.Permission:
+		r.record("permission", e.Name, "", true)
+	case event.SessionStart:
+		expireNotes()
+		if h.Started != nil {
+			answer.Notice, answer.Context = h.Started(h.Host, e.Dir)
+		}
+		r.reportProblems(&answer)
+	}
+	return answer
 }
 
 // guarded turns a panic or a hang in work into an error. Work that hangs ends with the process.
@@ -172,7 +172,7 @@ func guarded(limit time.Duration, work func() event.Answer) (event.Answer, error
 // reportProblems tells the person, once in a session, of each rules file that is broken.
 func (r *run) reportProblems(answer *event.Answer) {
 	for _, problem := range r.rules.Problems {
-		if e := r.event; (e.Kind == event.SessionStart || e.Kind == event.BeforeTool) && r.first(problem.Error()) {
+		if r.first(problem.Error()) {
 			text := "Warden: " + safe(problem.Error(), 400) + ". The built-in rules, and that file's last good version, stay in force."
 			answer.Notice = strings.TrimSpace(answer.Notice + "\n" + text)
 		}

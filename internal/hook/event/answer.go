@@ -32,7 +32,7 @@ type Answer struct {
 	Context string  // for the model; it has system rank, so it never quotes a tool's output
 	Notice  string  // for the person; the model does not see it
 
-	Command   string // before a shell call: run this instead
+	Command   string // before a shell call on Claude: run this instead
 	Output    string // after a call: show the model this text instead
 	RawOutput string // after a call on Claude: the same as JSON, in the tool's own shape
 	// OutputFile is read in the output's place, on Gemini, which then shows no error.
@@ -66,14 +66,13 @@ type reply struct {
 }
 
 type specific struct {
-	Event       string         `json:"hookEventName"`
-	Decision    string         `json:"permissionDecision,omitzero"`
-	Reason      string         `json:"permissionDecisionReason,omitzero"`
-	Context     string         `json:"additionalContext,omitzero"`
-	Input       jsontext.Value `json:"updatedInput,omitzero"`
-	GeminiInput jsontext.Value `json:"tool_input,omitzero"`
-	Output      jsontext.Value `json:"updatedToolOutput,omitzero"`
-	GeminiTail  jsontext.Value `json:"tailToolCallRequest,omitzero"`
+	Event      string         `json:"hookEventName"`
+	Decision   string         `json:"permissionDecision,omitzero"`
+	Reason     string         `json:"permissionDecisionReason,omitzero"`
+	Context    string         `json:"additionalContext,omitzero"`
+	Input      jsontext.Value `json:"updatedInput,omitzero"`
+	Output     jsontext.Value `json:"updatedToolOutput,omitzero"`
+	GeminiTail jsontext.Value `json:"tailToolCallRequest,omitzero"`
 }
 
 // Render returns the answer in the dialect of e's assistant, or nothing if there
@@ -87,14 +86,15 @@ func (a Answer) Render(e *Event) ([]byte, error) {
 	switch {
 	case e.Kind == BeforeTool && a.Verdict >= Ask:
 		r.stop(e.Host, a)
-	case e.Kind == BeforeTool && a.Command != "":
-		err = r.rewrite(e, a.Command)
+	case e.Kind == BeforeTool && a.Command != "" && e.Host == Claude:
+		// The new input replaces the old one whole, so the other arguments are carried over.
+		r.Specific.Input, err = sjson.SetBytes([]byte(e.Call.Input.Raw), "command", a.Command)
 	case cmp.Or(a.Output, a.RawOutput) != "" && e.TakesOutput():
 		err = r.replace(e, a)
 	case a.OutputFile != "":
 		r.Specific.GeminiTail, err = sjson.SetBytes([]byte(`{"name":"read_file"}`), "args.file_path", a.OutputFile)
 	}
-	if s := r.Specific; s.Decision+s.Context != "" || len(s.Input)+len(s.GeminiInput)+len(s.Output)+len(s.GeminiTail) > 0 {
+	if s := r.Specific; s.Decision+s.Context != "" || len(s.Input)+len(s.Output)+len(s.GeminiTail) > 0 {
 		r.Specific.Event = e.Name
 	} else if err != nil || r.Decision+r.Notice == "" {
 		return nil, err
@@ -116,20 +116,6 @@ func (r *reply) stop(host Host, a Answer) {
 	}
 }
 
-func (r *reply) rewrite(e *Event, command string) error {
-	// The new input replaces the old one whole, so the other arguments are carried over.
-	input, err := sjson.Set(e.Call.Input.Raw, "command", command)
-	switch e.Host {
-	case Gemini:
-		r.Specific.GeminiInput = jsontext.Value(input)
-	case Codex: // It takes a rewrite only with "allow", which there skips no rule, prompt or sandbox.
-		r.Specific.Input, r.Specific.Decision = jsontext.Value(input), "allow"
-	default:
-		r.Specific.Input = jsontext.Value(input)
-	}
-	return err
-}
-
 func (r *reply) replace(e *Event, a Answer) (err error) {
 	switch {
 	case e.Host != Claude: // Gemini drops context that comes with a block, so it joins the text.
@@ -139,8 +125,6 @@ func (r *reply) replace(e *Event, a Answer) (err error) {
 		r.Specific.Output = jsontext.Value(a.RawOutput)
 	case e.Call.Tool == Shell:
 		r.Specific.Output, err = sjson.SetBytes([]byte(`{"stderr":"","interrupted":false}`), "stdout", a.Output)
-	case e.Call.Tool == Read:
-		r.Specific.Output, err = sjson.SetBytes([]byte(e.Raw.Get("tool_response").Raw), "file.content", a.Output)
 	default:
 		r.Specific.Output, err = json.Marshal(a.Output, jsontext.AllowInvalidUTF8(true))
 	}

@@ -54,6 +54,18 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestGeminiShellReports(t *testing.T) {
+	for report, want := range map[string]Result{
+		"Output: a\nSignal: 9\nProcess Group PGID: 7":                        {Text: "a", ExitCode: 137},
+		"Output: a\nExit Code: 2\nBackground PIDs: 8\nProcess Group PGID: 7": {Text: "a\nExit Code: 2\nBackground PIDs: 8", ExitCode: 2},
+		"Output: a\nExit Code: 2\nb\nProcess Group PGID: 7":                  {Text: "a\nExit Code: 2\nb"},
+	} {
+		if text, code := geminiShell(report); text != want.Text || code != want.ExitCode {
+			t.Errorf("%q: got %q, code %d", report, text, code)
+		}
+	}
+}
+
 // Each assistant runs the call if a refusal is in another's words.
 func TestDialects(t *testing.T) {
 	for name, want := range map[string]string{

@@ -15,6 +15,14 @@ import (
 // maxListed bounds the folder entries looked at for one call.
 const maxListed = 50_000
 
+// Locate returns a file that a tool names from dir, spelt as an effect spells it.
+func Locate(dir, file string) string {
+	if !filepath.IsAbs(file) && !config.FromHome(file) {
+		file = filepath.Join(dir, file)
+	}
+	return filepath.ToSlash(config.Absolute(file))
+}
+
 // within reports whether name is dir or lies below it.
 func within(dir, name string) bool {
 	if runtime.GOOS != "linux" { // The other systems' disks ignore case by default.

@@ -35,10 +35,7 @@ const (
 
 // Sensitive reports whether a file holds secrets, for work in dir.
 func Sensitive(dir, file string) bool {
-	if !filepath.IsAbs(file) && !strings.HasPrefix(file, "~") {
-		file = filepath.Join(dir, file)
-	}
-	return newJudge(&Set{}, dir).worst(shell.Object{Path: filepath.ToSlash(config.Absolute(file))}) != harmless
+	return newJudge(&Set{}, dir).worst(shell.Object{Path: Locate(dir, file)}) != harmless
 }
 
 func (j *judge) sensitivity(name string) sensitivity {

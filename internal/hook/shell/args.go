@@ -22,6 +22,11 @@ func Among(list, word string) bool {
 	return false
 }
 
+// AnyAmong reports whether any of some words is [Among] a list.
+func AnyAmong(list string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return Among(list, word) })
+}
+
 // Args are a program's arguments, split as getopt would.
 type Args struct {
 	Operands []string
