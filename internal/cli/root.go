@@ -144,15 +144,16 @@ New here? Try 'warden demo', then 'warden setup'. 'warden gates' shows what wait
 			return exit(exitFailure)
 		},
 	}
-	for _, g := range groups() {
+	for _, g := range needed(args) {
 		root.AddGroup(&cobra.Group{ID: g.id, Title: g.title})
-		for _, cmd := range g.commands {
+		for _, c := range g.commands {
+			cmd := c.build()
 			cmd.GroupID = g.id
 			root.AddCommand(cmd)
 		}
+		root.SetHelpCommandGroupID(g.id) // These two end up in the last group.
+		root.SetCompletionCommandGroupID(g.id)
 	}
-	root.SetHelpCommandGroupID("setup")
-	root.SetCompletionCommandGroupID("setup")
 	root.PersistentFlags().Bool("debug", false, "log decisions to stderr")
 	root.SetArgs(spread(root, args))
 	return root
