@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/edit"
 )
 
@@ -87,7 +88,7 @@ func FollowUpdates(dir string) string {
 	parts := strings.Split(dir, string(filepath.Separator))
 	for i := len(parts) - 4; i > 0; i-- {
 		root := strings.Join(parts[:i], string(filepath.Separator))
-		if parts[i] != "cache" || parts[i-1] != "plugins" && !exists(filepath.Join(root, "installed_plugins.json")) {
+		if parts[i] != "cache" || parts[i-1] != "plugins" && !durable.Exists(filepath.Join(root, "installed_plugins.json")) {
 			continue
 		}
 		if current := versionInUse(root, parts[i+1], parts[i+2]); current != "" {

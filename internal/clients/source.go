@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/edit"
 )
 
@@ -45,7 +46,7 @@ func (c Client) Source(scope, dir string) (Source, error) {
 	if len(fitting) == 0 {
 		return Source{}, config.Invalid("%s has no %q scope", c.Name, scope)
 	}
-	return fitting[max(slices.IndexFunc(fitting, func(s Source) bool { return exists(s.Path) }), 0)], nil
+	return fitting[max(slices.IndexFunc(fitting, func(s Source) bool { return durable.Exists(s.Path) }), 0)], nil
 }
 
 func (c Client) local(path, dir string) Source {
@@ -83,15 +84,10 @@ func (c Client) sources(dir string) []Source {
 
 // Installed reports whether the user has the client: its program or its settings.
 func (c Client) Installed() bool {
-	if exists(c.Path()) || slices.ContainsFunc(c.userFiles(), exists) {
+	if durable.Exists(c.Path()) || slices.ContainsFunc(c.userFiles(), durable.Exists) {
 		return true
 	}
 	_, err := exec.LookPath(c.Program)
-	return err == nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
 	return err == nil
 }
 

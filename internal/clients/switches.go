@@ -76,7 +76,7 @@ func (e Entry) fits(rule gjson.Result) bool {
 		return s.URL != "" && config.MatchTool([]string{pattern, strings.TrimSuffix(pattern, "/") + "/*"}, strings.ToLower(s.URL))
 	}
 	return rule.Get("serverName").Str == e.Name ||
-		slices.EqualFunc(rule.Get("serverCommand").Array(), append([]string{s.Command}, s.Args...), func(word gjson.Result, arg string) bool {
+		slices.EqualFunc(rule.Get("serverCommand").Array(), s.Argv(), func(word gjson.Result, arg string) bool {
 			expanded, _ := config.Expand(word.Str)
 			return expanded == arg
 		})

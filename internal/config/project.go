@@ -6,17 +6,20 @@ import (
 	"strings"
 )
 
+// maxPointer bounds the files in which git keeps one path.
+const maxPointer = 64 << 10
+
 // Project returns the project that dir belongs to: the main checkout of its git
 // repository, from any worktree, or else dir itself. It does not run git, since
 // every hook asks.
 func Project(dir string) string {
 	root := Checkout(dir)
-	pointer, err := os.ReadFile(filepath.Join(root, ".git"))
+	pointer, err := ReadFile(filepath.Join(root, ".git"), maxPointer)
 	if err != nil { // .git is a folder, or there is none.
 		return root
 	}
 	gitDir := from(root, strings.TrimPrefix(string(pointer), "gitdir:"))
-	common, err := os.ReadFile(filepath.Join(gitDir, "commondir"))
+	common, err := ReadFile(filepath.Join(gitDir, "commondir"), maxPointer)
 	if err != nil { // A submodule is a project of its own.
 		return root
 	}

@@ -112,6 +112,20 @@ func (r *Registry) Entries(project string) []Entry {
 	return entries
 }
 
+// All returns every server: the user's, then each project's.
+func (r *Registry) All() (all []Entry) {
+	add := func(scope string, servers map[string]Server) {
+		for _, name := range slices.Sorted(maps.Keys(servers)) {
+			all = append(all, Entry{Name: name, Scope: scope, Server: servers[name]})
+		}
+	}
+	add("", r.Servers)
+	for _, scope := range slices.Sorted(maps.Keys(r.Projects)) {
+		add(scope, r.Projects[scope].Servers)
+	}
+	return all
+}
+
 // Find returns the server that a project knows by name.
 func (r *Registry) Find(project, name string) (Entry, bool) {
 	if s, ok := r.Projects[project].Servers[name]; ok {

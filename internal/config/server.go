@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -38,6 +39,26 @@ type Server struct {
 	AskTools []string `json:"ask_tools,omitempty"`
 
 	Unknown jsontext.Value `json:",embed"`
+}
+
+// Argv returns the server's command line.
+func (s Server) Argv() []string { return append([]string{s.Command}, s.Args...) }
+
+// Launching returns s with another command line.
+func (s Server) Launching(argv []string) Server {
+	s.Command, s.Args = argv[0], argv[1:]
+	return s
+}
+
+// WithEnv returns s with more variables. It leaves the map of s as it is.
+func (s Server) WithEnv(env map[string]string) Server {
+	if len(env) > 0 {
+		merged := make(map[string]string, len(s.Env)+len(env))
+		maps.Copy(merged, s.Env)
+		maps.Copy(merged, env)
+		s.Env = merged
+	}
+	return s
 }
 
 // Seconds is a duration as the registry spells it.

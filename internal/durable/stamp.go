@@ -18,3 +18,15 @@ func StampOf(path string) Stamp {
 	}
 	return Stamp{Size: info.Size(), Modified: info.ModTime().UnixNano(), File: fileNumber(info)}
 }
+
+// Exists reports whether path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Taken reports whether anything has the name path, even a link that leads nowhere.
+func Taken(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -177,13 +177,8 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func missingFolders(path string) (missing []string) {
-	for dir := filepath.Dir(path); !exists(dir) && !slices.Contains(missing, dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); !durable.Taken(dir) && !slices.Contains(missing, dir); dir = filepath.Dir(dir) {
 		missing = append(missing, dir)
 	}
 	return missing
@@ -193,7 +188,7 @@ func missingFolders(path string) (missing []string) {
 // original only once the copy is whole.
 func move(from, to string) error {
 	defer step()
-	if exists(to) {
+	if durable.Taken(to) {
 		return fmt.Errorf("cannot move %s: %s already exists", from, to)
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {

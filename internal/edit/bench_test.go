@@ -19,16 +19,16 @@ func BenchmarkLargeFile(b *testing.B) {
 	for b.Loop() {
 		path, began := h.Write("large.json", content), time.Now()
 		for range 2 {
-			if err := durable.WriteFile(path, must(os.ReadFile(path)), 0o600); err != nil {
+			if err := durable.WriteFile(path, testenv.Must(os.ReadFile(path)), 0o600); err != nil {
 				b.Fatal(err)
 			}
 		}
 		floor, p := time.Since(began), &Plan{}
-		f := must(p.Open(path))
+		f := testenv.Must(p.Open(path))
 		for i := range 20 {
 			f.Set(server{Command: "x"}, "servers", fmt.Sprint(i))
 		}
-		must(p.Apply())
+		testenv.Must(p.Apply())
 		b.ReportMetric(float64(time.Since(began)-floor)/float64(floor), "x-writing")
 	}
 }

@@ -16,13 +16,6 @@ import (
 	"warden/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 type server struct {
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
@@ -31,7 +24,7 @@ type server struct {
 // ordinary changes one server, removes another and adds a hook.
 func ordinary(path string) *Plan {
 	p := &Plan{Kind: "test"}
-	f := must(p.Open(path))
+	f := testenv.Must(p.Open(path))
 	f.Set(server{"warden", []string{"serve"}}, "servers", "a")
 	f.Set(nil, "servers", "b")
 	f.Append("hook", "hooks", "Start")
@@ -143,27 +136,27 @@ func TestLayoutSurvives(t *testing.T) {
 			t.Run(c.name+" "+how, func(t *testing.T) {
 				h := testenv.Enter(t)
 				path := h.Write(c.name, saved(c.before))
-				m := must(ordinary(path).Apply())
+				m := testenv.Must(ordinary(path).Apply())
 				if d := cmp.Diff(saved(c.after), h.Read(c.name)); d != "" {
 					t.Fatal(d)
 				}
 				if !ordinary(path).Empty() {
 					t.Error("a second plan has changes")
 				}
-				must(m.Undo())
+				testenv.Must(m.Undo())
 				if d := cmp.Diff(saved(c.before), h.Read(c.name)); d != "" {
 					t.Fatal(d)
 				}
 
 				// Now with an edit by the user in between.
-				m = must(ordinary(path).Apply())
+				m = testenv.Must(ordinary(path).Apply())
 				edited := strings.NewReplacer("mine = 1", "mine = 2", `"mine": 1`, `"mine": 2`, `"mine":1`, `"mine":2`)
 				h.Write(c.name, edited.Replace(h.Read(c.name)))
-				if kept := must(m.Undo()); kept != nil {
+				if kept := testenv.Must(m.Undo()); kept != nil {
 					t.Error(kept)
 				}
-				want := must(Read(h.Write("want-"+c.name, edited.Replace(c.before))))
-				if got := must(Read(path)); !Same(got.Get(), want.Get()) || strings.Count(string(got.text), "about") != strings.Count(c.before, "about") {
+				want := testenv.Must(Read(h.Write("want-"+c.name, edited.Replace(c.before))))
+				if got := testenv.Must(Read(path)); !Same(got.Get(), want.Get()) || strings.Count(string(got.text), "about") != strings.Count(c.before, "about") {
 					t.Errorf("after undo:\n%s", got.text)
 				}
 			})
@@ -174,9 +167,9 @@ func TestLayoutSurvives(t *testing.T) {
 func TestUndoKeepsWhatTheUserChanged(t *testing.T) {
 	h := testenv.Enter(t)
 	path := h.Write("c.json", `{"servers": {"a": {"command": "x", "env": {"K": "v"}}, "b": {}}}`)
-	m := must(ordinary(path).Apply())
+	m := testenv.Must(ordinary(path).Apply())
 	h.Write("c.json", `{"servers": {"a": {"command": "warden", "args": ["serve"], "timeout": 5}, "b": {"command": "new"}}, "hooks": {"Start": ["hook", "own"]}}`)
-	kept := must(m.Undo())
+	kept := testenv.Must(m.Undo())
 	want := `{"servers": {"a": {"command": "x", "env": {"K": "v"}, "timeout": 5}, "b": {"command": "new"}}, "hooks": {"Start": ["own"]}}`
 	if got := h.Read("c.json"); got != want || len(kept) != 2 || !strings.Contains(kept[0], "servers.b") {
 		t.Errorf("got %s, kept %q", got, kept)
@@ -202,11 +195,11 @@ func TestLinksAndModesSurvive(t *testing.T) {
 	if err := errors.Join(os.Symlink("dotfiles/c.json", link), os.Chmod(real, 0o640)); err != nil {
 		t.Skip("no symbolic links here:", err)
 	}
-	m := must(ordinary(link).Apply())
-	if must(os.Lstat(link)).Mode()&fs.ModeSymlink == 0 || must(os.Stat(real)).Mode().Perm() != 0o640 || !strings.Contains(h.Read("dotfiles/c.json"), "warden") {
+	m := testenv.Must(ordinary(link).Apply())
+	if testenv.Must(os.Lstat(link)).Mode()&fs.ModeSymlink == 0 || testenv.Must(os.Stat(real)).Mode().Perm() != 0o640 || !strings.Contains(h.Read("dotfiles/c.json"), "warden") {
 		t.Error("the link or the mode is gone")
 	}
-	if must(m.Undo()); h.Read("c.json") != history {
+	if testenv.Must(m.Undo()); h.Read("c.json") != history {
 		t.Error("the bytes differ")
 	}
 }
@@ -221,7 +214,7 @@ func TestAnotherWriterLosesNothing(t *testing.T) {
 		}
 	}
 	defer func() { step = func() {} }()
-	must(p.Apply())
+	testenv.Must(p.Apply())
 	if got := h.Read("c.json"); !strings.Contains(got, `"starts": 3`) || !strings.Contains(got, "warden") {
 		t.Error(got)
 	}
@@ -254,11 +247,11 @@ func TestStoppingAtAnyStepLosesNothing(t *testing.T) {
 		}
 		func() {
 			defer func() { stopped = recover() != nil }()
-			must(must(p.Apply()).Undo())
+			testenv.Must(testenv.Must(p.Apply()).Undo())
 		}()
-		must(Recover())
-		for _, m := range must(Manifests()) { // It stopped between applying and undoing.
-			must(m.Undo())
+		testenv.Must(Recover())
+		for _, m := range testenv.Must(Manifests()) { // It stopped between applying and undoing.
+			testenv.Must(m.Undo())
 		}
 		if after := snapshot(h.Project); !slices.Equal(before, after) {
 			t.Fatalf("stopped at step %d: %s", stopAt, cmp.Diff(before, after))
@@ -280,10 +273,10 @@ func TestBlocks(t *testing.T) {
 		path := h.Write("x.md", c.before)
 		add, remove := &Plan{}, &Plan{}
 		add.Block(path, block)
-		must(add.Apply())
+		testenv.Must(add.Apply())
 		with := h.Read("x.md")
 		remove.RemoveBlock(path, "<b>", "<e>")
-		must(remove.Apply())
+		testenv.Must(remove.Apply())
 		if without := h.Read("x.md"); with != c.with || without != c.without {
 			t.Errorf("%q became %q, then %q", c.before, with, without)
 		}

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	"warden/internal/durable"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -193,7 +195,7 @@ func (p *Plan) Write(path string, content []byte, perm fs.FileMode) {
 
 // Move plans that a folder or file moves to a place that is free.
 func (p *Plan) Move(from, to string) {
-	if exists(to) {
+	if durable.Taken(to) {
 		p.fail(fmt.Errorf("cannot move %s: %s already exists", from, to))
 		return
 	}

@@ -22,12 +22,12 @@ func (m *Manifest) Undo() (kept []string, err error) {
 		return nil, err
 	}
 	defer unlock()
-	if !exists(m.path()) {
+	if !durable.Taken(m.path()) {
 		return nil, nil
 	}
 	// What is sure to fail has to fail now, while the plan is still whole.
 	for _, f := range m.Files {
-		if m.Complete && f.MoveTo != "" && exists(f.Path) && exists(f.MoveTo) {
+		if m.Complete && f.MoveTo != "" && durable.Taken(f.Path) && durable.Taken(f.MoveTo) {
 			return nil, fmt.Errorf("cannot move %s back: %s exists again; rename one of them", f.MoveTo, f.Path)
 		}
 		if slices.ContainsFunc(f.Changes, func(c *Change) bool { return c.Op == OpSet || c.Op == OpElement }) {
@@ -46,7 +46,7 @@ func (m *Manifest) Undo() (kept []string, err error) {
 // Recover undoes every plan that was interrupted, and returns them. Commands
 // call it before they plan.
 func Recover() (undone []*Manifest, err error) {
-	if !exists(manifestDir()) {
+	if !durable.Taken(manifestDir()) {
 		return nil, nil
 	}
 	unlock, err := durable.Lock(manifestDir()) // A plan that is under way is incomplete too.
@@ -107,9 +107,9 @@ func (m *Manifest) undo() (kept []string, err error) {
 			}
 		case f.MoveTo == "":
 			left, err = f.undo()
-		case exists(f.MoveTo) && exists(f.Path):
+		case durable.Taken(f.MoveTo) && durable.Taken(f.Path):
 			left = []string{f.MoveTo + " stays, because " + f.Path + " exists"}
-		case exists(f.MoveTo):
+		case durable.Taken(f.MoveTo):
 			err = move(f.MoveTo, f.Path)
 		}
 		if err != nil {

@@ -116,7 +116,7 @@ func (a *Addition) describe() error {
 		return err
 	}
 	a.args = append(server.Args, a.Args...)
-	a.Entry.Server = packs.Launching(server, append([]string{a.Pack.Name}, a.args...))
+	a.Entry.Server = server.Launching(append([]string{a.Pack.Name}, a.args...))
 	at := config.PolicyPath(a.Entry.Scope, a.Entry.Name)
 	for _, own := range []string{at, a.PolicyFile} { // What the user has written is added to, never replaced.
 		if text, err := ownPolicy(own, at); err == nil {
@@ -163,7 +163,7 @@ func (a *Addition) Install(ctx context.Context) (err error) {
 	}
 	argv, err := a.runtime.Command(packs.Node(), "")
 	if err == nil {
-		a.Entry.Server = packs.Launching(a.Entry.Server, append(argv, a.args...))
+		a.Entry.Server = a.Entry.Server.Launching(append(argv, a.args...))
 	}
 	return err
 }
@@ -188,6 +188,6 @@ func withStandIns(e config.Entry) config.Entry {
 			missing[name] = "not-set-in-this-environment"
 		}
 	}
-	e.Server = packs.WithEnv(e.Server, missing)
+	e.Server = e.Server.WithEnv(missing)
 	return e
 }

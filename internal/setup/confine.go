@@ -47,7 +47,7 @@ func (s *Setup) variants(ctx context.Context, e config.Entry) (all []Variant, re
 	} else if err != nil {
 		return []Variant{own}, err
 	}
-	l.Server = packs.WithEnv(l.Server, env)
+	l.Server = l.Server.WithEnv(env)
 	note := ""
 	if l.Floats() {
 		note, own.Note = "frozen at "+release.Version, "not frozen (it did not start at "+release.Version+")"
@@ -60,7 +60,7 @@ func (s *Setup) variants(ctx context.Context, e config.Entry) (all []Variant, re
 		}
 	}
 	if l.Floats() {
-		all = append(all, Variant{Server: packs.Launching(l.Server, l.Frozen(release.Version)), Note: note})
+		all = append(all, Variant{Server: l.Server.Launching(l.Frozen(release.Version)), Note: note})
 	}
 	return append(all, own), refused
 }
@@ -84,7 +84,7 @@ func confine(ctx context.Context, e config.Entry, l packs.Launch, release packs.
 		if err != nil {
 			return v, err
 		}
-		v.Server = packs.Launching(v.Server, argv)
+		v.Server = v.Server.Launching(argv)
 	}
 	v.Policy, err = grants.Policy(config.PolicyPath(e.Scope, e.Name))
 	return v, err

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"maps"
 	"slices"
 
 	"warden/internal/clients"
@@ -75,7 +74,7 @@ func PlanGateway(c clients.Client, servers []config.Server) (*edit.Plan, error) 
 		return nil, err
 	}
 	var earlier []place
-	for _, e := range everyServer(r) {
+	for _, e := range r.All() {
 		earlier = append(earlier, place{e.Scope, e.Name})
 	}
 	if len(earlier) > 0 {
@@ -91,13 +90,6 @@ type place struct {
 	Name  string `json:"name"`
 }
 
-func everyServer(r *config.Registry) (all []config.Entry) {
-	for _, scope := range append([]string{""}, slices.Sorted(maps.Keys(r.Projects))...) {
-		all = append(all, slices.DeleteFunc(r.Entries(scope), func(e config.Entry) bool { return e.Scope != scope })...)
-	}
-	return all
-}
-
 // AddedBehind returns the servers that have been registered since one of the
 // manifests gave a client the five tools, and that came from no client.
 func AddedBehind(r *config.Registry, client string, manifests []*edit.Manifest) []config.Entry {
@@ -111,5 +103,5 @@ func AddedBehind(r *config.Registry, client string, manifests []*edit.Manifest) 
 			explained = append(explained, place{loan.As.Scope, loan.As.Name})
 		}
 	}
-	return slices.DeleteFunc(everyServer(r), func(e config.Entry) bool { return slices.Contains(explained, place{e.Scope, e.Name}) })
+	return slices.DeleteFunc(r.All(), func(e config.Entry) bool { return slices.Contains(explained, place{e.Scope, e.Name}) })
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"warden/internal/testenv"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -29,9 +31,9 @@ func TestSessionStartTellsTheUser(t *testing.T) {
 	h.Warden("add-skill", filepath.Dir(h.Write("skills/style/SKILL.md", strings.Repeat("Think first. ", 400)+"The end.")))
 	h.Warden("auto-start", "add", "style")
 	notice, context := start()
-	wants(t, notice, "unguarded MCP server: newcomer", "1 gate waits")
-	wants(t, h.Read(".claude/settings.json"), "Bash(make *)", "Bash(mkdir *)")
-	if wants(t, context, "The end."); strings.Contains(context, "newcomer") || strings.Contains(notice, "\n") {
+	testenv.Contains(t, notice, "unguarded MCP server: newcomer", "1 gate waits")
+	testenv.Contains(t, h.Read(".claude/settings.json"), "Bash(make *)", "Bash(mkdir *)")
+	if testenv.Contains(t, context, "The end."); strings.Contains(context, "newcomer") || strings.Contains(notice, "\n") {
 		t.Errorf("the model is told %q, and the user %q", context, notice)
 	}
 	if err := os.Remove(filepath.Join(h.Dir, ".config/warden/rules.toml")); err != nil {

@@ -17,15 +17,6 @@ import (
 	"warden/internal/testenv/mcptest"
 )
 
-func wants(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 // withServers gives each assistant a real server that needs a variable, and forbids one of its tools.
 func withServers(t *testing.T) *testenv.Home {
 	h, server := usersHome(t), testenv.NPM(t, "mcp-server-everything")
@@ -53,7 +44,7 @@ func TestSetupProtectsRealAssistantsInPlace(t *testing.T) {
 	if h.Warden("setup", "--dry-run"); !cmp.Equal(before, theirFiles(h)) {
 		t.Fatal("a dry run changed something")
 	}
-	wants(t, h.Warden("setup", "--yes"), "Claude Code: demo: pinned", "Codex: demo: pinned", "Gemini CLI: demo: pinned",
+	testenv.Contains(t, h.Warden("setup", "--yes"), "Claude Code: demo: pinned", "Codex: demo: pinned", "Gemini CLI: demo: pinned",
 		"dead: left as it was", "team (in project): it is in ~/project/.mcp.json", "warden migrate --from gemini-cli")
 	after := theirFiles(h)
 	if h.Warden("setup", "--yes"); !cmp.Equal(after, theirFiles(h)) || after["project/.mcp.json"] != before["project/.mcp.json"] {
@@ -69,15 +60,15 @@ func TestSetupProtectsRealAssistantsInPlace(t *testing.T) {
 		if strings.Contains(steps[0].Result, decoy) || strings.Contains(steps[2].Result, "4242") {
 			t.Errorf("%s: %+v", a.ID, steps)
 		}
-		wants(t, steps[1].Result, "Echo: "+a.ID)
-		wants(t, steps[3].Result, "from-the-shell")
+		testenv.Contains(t, steps[1].Result, "Echo: "+a.ID)
+		testenv.Contains(t, steps[3].Result, "from-the-shell")
 	}
 	if calls := strings.Count(h.Warden("logs"), "tools/call echo"); calls != 3 {
 		t.Errorf("%d of 3 calls went through Warden", calls)
 	}
 	h.Warden("uninstall", "--yes")
 	stillThere(t, h, before)
-	wants(t, h.Warden("replay"), "secret")
+	testenv.Contains(t, h.Warden("replay"), "secret")
 }
 
 func TestHiddenServersKeepTheirRules(t *testing.T) {
@@ -96,7 +87,7 @@ func TestHiddenServersKeepTheirRules(t *testing.T) {
 				}[a.ID],
 				Calls: []assistant.Call{through("get-env", struct{}{}), through("get-sum", map[string]int{"a": 4000, "b": 242})},
 			}).Steps
-			if wants(t, steps[0].Result, "from-the-shell"); strings.Contains(steps[1].Result, "4242") {
+			if testenv.Contains(t, steps[0].Result, "from-the-shell"); strings.Contains(steps[1].Result, "4242") {
 				t.Errorf("a denied tool ran: %s", steps[1].Result)
 			}
 		})
@@ -187,8 +178,8 @@ func TestKilledAnywhereNothingIsLost(t *testing.T) {
 
 func TestSetupOnATerminalMakesTheKey(t *testing.T) {
 	h := usersHome(t)
-	wants(t, ledgertest.Person(t, h, "setup", "--yes"), "Make your approver key", "Protected")
-	wants(t, h.Warden("setup"), "Nothing to change.")
+	testenv.Contains(t, ledgertest.Person(t, h, "setup", "--yes"), "Make your approver key", "Protected")
+	testenv.Contains(t, h.Warden("setup"), "Nothing to change.")
 }
 
 func TestDoctorFindsWhatSwitchesHooksOff(t *testing.T) {
@@ -196,14 +187,14 @@ func TestDoctorFindsWhatSwitchesHooksOff(t *testing.T) {
 	h.Write(".cursor/mcp.json", `{"mcpServers": {"gh": {"command": "false", "env": {"T": "ghp_`+strings.Repeat("A1b2C3d4E5f6", 3)+`"}}}}`)
 	h.Warden("setup", "--yes")
 	healthy := h.Run("", "doctor").Stdout
-	if wants(t, healthy, "Cursor: gh", "not guarded", "a secret in plain text"); strings.Count(healthy, "hooks live") != 3 || strings.Contains(healthy, "A1b2") {
+	if testenv.Contains(t, healthy, "Cursor: gh", "not guarded", "a secret in plain text"); strings.Count(healthy, "hooks live") != 3 || strings.Contains(healthy, "A1b2") {
 		t.Error(healthy)
 	}
 	h.Write("project/.claude/settings.local.json", `{"disableAllHooks": true}`)
 	h.Write(".codex/hooks.json", strings.Replace(h.Read(".codex/hooks.json"), `"timeout": 30`, `"timeout": 31`, 1))
 	h.Write(".gemini/settings.json", strings.Replace(h.Read(".gemini/settings.json"), `"command": "`, `"command": "true || `, 1))
 	r := h.Run("", "doctor")
-	if wants(t, r.Stdout, "disableAllHooks in ~/project/.claude/settings.local.json", "not trusted", "the hook does not work"); r.Code != 1 {
+	if testenv.Contains(t, r.Stdout, "disableAllHooks in ~/project/.claude/settings.local.json", "not trusted", "the hook does not work"); r.Code != 1 {
 		t.Errorf("exit code %d", r.Code)
 	}
 }

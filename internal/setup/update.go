@@ -52,12 +52,7 @@ func FindUpdates(ctx context.Context, names []string) ([]Update, error) {
 	if err != nil {
 		return nil, err
 	}
-	var entries []config.Entry
-	for _, scope := range append([]string{""}, slices.Sorted(maps.Keys(r.Projects))...) {
-		entries = append(entries, slices.DeleteFunc(r.Entries(scope), func(e config.Entry) bool {
-			return e.Scope != scope || len(names) > 0 && !slices.Contains(names, e.Name)
-		})...)
-	}
+	entries := slices.DeleteFunc(r.All(), func(e config.Entry) bool { return len(names) > 0 && !slices.Contains(names, e.Name) })
 	for _, name := range names {
 		if !slices.ContainsFunc(entries, func(e config.Entry) bool { return e.Name == name }) {
 			return nil, config.Invalid("no server is registered as %q; 'warden list' shows those that are", name)
@@ -111,14 +106,14 @@ func (u *Update) find(ctx context.Context, e config.Entry) error {
 	if err = rt.Prepare(ctx, sandbox.Auto); err == nil {
 		installed, err = l.In(rt)
 	}
-	if u.From, u.To = packs.Argv(e.Server), installed; l.Runner {
+	if u.From, u.To = e.Server.Argv(), installed; l.Runner {
 		u.To = l.Frozen(newest.Version)
 	} else if err != nil {
 		return err
 	}
 	if err == nil {
 		next := e
-		next.Server = packs.WithEnv(packs.Launching(e.Server, installed), u.Env)
+		next.Server = e.Server.Launching(installed).WithEnv(u.Env)
 		u.Changes, err = preview(ctx, next, rt)
 	}
 	if err != nil {
@@ -237,7 +232,7 @@ func ApplyUpdates(ctx context.Context, g gate.Gate, subject []byte) error {
 }
 
 func (u Update) apply(ctx context.Context, g gate.Gate, e *config.Entry) error {
-	if now := packs.Argv(e.Server); !slices.Equal(now, u.From) && !slices.Equal(now, u.To) {
+	if now := e.Server.Argv(); !slices.Equal(now, u.From) && !slices.Equal(now, u.To) {
 		return errors.New("its command has changed since; run `warden update` again")
 	}
 	if l, known := packs.Parse(e.Server); known && len(u.Env) > 0 { // It may have stored more while the gate waited.
@@ -245,7 +240,7 @@ func (u Update) apply(ctx context.Context, g gate.Gate, e *config.Entry) error {
 			return err
 		}
 	}
-	if e.Server = packs.WithEnv(packs.Launching(e.Server, u.To), u.Env); len(u.Changes) == 0 {
+	if e.Server = e.Server.Launching(u.To).WithEnv(u.Env); len(u.Changes) == 0 {
 		return nil
 	}
 	return guard.Accept(g, config.LockPath(e.Scope, e.Name), u.Changes)

@@ -36,15 +36,15 @@ func TestWrapAndUnwrapInEveryClient(t *testing.T) {
 				t.Fatal("a dry run wrote")
 			}
 			do("wrap", wrap...)
-			wants(t, do("wrap", wrap...)+h.Read(file), "Nothing to change", "mine")
+			testenv.Contains(t, do("wrap", wrap...)+h.Read(file), "Nothing to change", "mine")
 			entries, _ := c.Servers("")
 			if out, _ := h.Command(entries[0].Server.Command, entries[0].Server.Args...).Output(); string(out) != "public" {
 				t.Errorf("the wrapped command printed %q", out)
 			}
 			h.Write("project/p.yaml", "filesystem: {read: []}\n")
-			wants(t, h.Warden("inventory", "--client", c.ID), `"state":"policy drift"`)
+			testenv.Contains(t, h.Warden("inventory", "--client", c.ID), `"state":"policy drift"`)
 			do("wrap", wrap...)
-			wants(t, h.Warden("inventory", "--client", c.ID), `"state":"wrapped"`)
+			testenv.Contains(t, h.Warden("inventory", "--client", c.ID), `"state":"wrapped"`)
 			if do("unwrap", "--yes"); h.Read(file) != before {
 				t.Errorf("unwrap left:\n%s", h.Read(file))
 			}

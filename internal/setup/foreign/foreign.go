@@ -111,7 +111,7 @@ func (c *Config) policyOf(name string) (*config.Policy, error) {
 func (c *Config) Wrapped(binary, backend string) ([]byte, error) {
 	words := map[string][]string{}
 	for _, s := range c.Servers {
-		if _, _, wrapped := setup.Wrapped(packs.Argv(s.Server)); wrapped || s.Command == "" {
+		if _, _, wrapped := setup.Wrapped(s.Server.Argv()); wrapped || s.Command == "" {
 			continue
 		}
 		policy, err := c.policyOf(s.Name)
@@ -149,7 +149,7 @@ func (c *Config) Launch(name string) (l Launch, err error) {
 	if unset != "" {
 		return l, config.Invalid("%s needs variables that are %s", name, unset)
 	}
-	_, l.Argv, _ = setup.Wrapped(packs.Argv(s))
+	_, l.Argv, _ = setup.Wrapped(s.Argv())
 	l.Environ, l.Dir = os.Environ(), s.Cwd
 	for name, value := range s.Env {
 		l.Environ = append(l.Environ, name+"="+value)

@@ -13,7 +13,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"warden/internal/config"
-	"warden/internal/setup/packs"
 )
 
 // A yamlServer is an item of upstreams, or a value of backends.
@@ -108,7 +107,7 @@ func (s *yamlServer) read() (e config.Entry, err error) {
 	if err != nil {
 		return e, fmt.Errorf("the command of %s: %w", e.Name, err)
 	}
-	e.Server = packs.Launching(e.Server, slices.Concat(s.argv, s.Args))
+	e.Server = e.Server.Launching(slices.Concat(s.argv, s.Args))
 	return e, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"warden/internal/clients"
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/edit"
 	"warden/internal/guard"
 	"warden/internal/mcp"
@@ -146,7 +147,7 @@ func (old legacy) reverse(p *edit.Plan, raw jsontext.Value) error {
 			}
 			p.Say("%s: hide the server %s", claude.Name, a.Name)
 		case "move_personal_skill":
-			if exists(a.To) {
+			if durable.Taken(a.To) {
 				p.Move(a.To, a.From)
 				moved = append(moved, a.To)
 			}

@@ -9,7 +9,6 @@ import (
 	"warden/internal/clients"
 	"warden/internal/config"
 	"warden/internal/setup"
-	"warden/internal/setup/packs"
 )
 
 func (m *Migration) hideServers() error {
@@ -83,7 +82,7 @@ func (m *Migration) hide(e clients.Entry, rules clients.Permissions, losing stri
 		}
 	}
 	if e.Protected() != "" { // The entry is about to go, and may hold the only copy of a token.
-		as.Server = packs.WithEnv(as.Server, setup.OwnVariables(e))
+		as.Server = as.Server.WithEnv(setup.OwnVariables(e))
 	}
 	limits, err := m.restrict(&as, e, rules)
 	if err != nil {

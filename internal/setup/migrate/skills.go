@@ -12,6 +12,7 @@ import (
 
 	"warden/internal/clients"
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/edit"
 	"warden/internal/gateway/catalog"
 	"warden/internal/setup"
@@ -132,7 +133,7 @@ func (m *Migration) hidePlugin(f clients.Folder) error {
 	manifest, _ := config.ReadText(filepath.Join(f.Dir, ".claude-plugin", "plugin.json")) // It is optional.
 	var dirs []string
 	for _, name := range append(gjson.GetBytes(manifest, "skills").Array(), gjson.Parse(`"skills"`)) {
-		if dir := filepath.Join(f.Dir, name.Str); filepath.IsLocal(name.Str) && exists(dir) && !slices.Contains(dirs, dir) {
+		if dir := filepath.Join(f.Dir, name.Str); filepath.IsLocal(name.Str) && durable.Taken(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -156,11 +157,6 @@ func (m *Migration) hidePlugin(f clients.Folder) error {
 	return err
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // pluginLosses names what a plugin has besides skills.
 func pluginLosses(dir string, manifest []byte) (lost []string) {
 	for _, part := range []struct{ what, file, key string }{
@@ -169,7 +165,7 @@ func pluginLosses(dir string, manifest []byte) (lost []string) {
 		{"output styles", "output-styles", "outputStyles"}, {"monitors", "monitors", "monitors"},
 		{"programs", "bin", "bin"}, {"settings", "settings.json", "userConfig"},
 	} {
-		if exists(filepath.Join(dir, part.file)) || gjson.GetBytes(manifest, part.key).Exists() {
+		if durable.Taken(filepath.Join(dir, part.file)) || gjson.GetBytes(manifest, part.key).Exists() {
 			lost = append(lost, "its "+part.what)
 		}
 	}
@@ -202,7 +198,7 @@ func folderLosses(f clients.Folder, s skill.Skill, moves bool) (lost []string) {
 	if text, _ := config.ReadText(s.Path); strings.Contains(string(text), ".claude/skills/"+f.Name) {
 		lost = append(lost, "the paths to its own files")
 	}
-	if exists(filepath.Join(f.Dir, ".claude-plugin")) {
+	if durable.Taken(filepath.Join(f.Dir, ".claude-plugin")) {
 		lost = append(lost, "its parts as a plugin")
 	}
 	_ = filepath.WalkDir(f.Dir, func(path string, d fs.DirEntry, err error) error {

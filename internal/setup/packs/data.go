@@ -51,7 +51,7 @@ func (l Launch) dataPath(ctx context.Context, project string) (file string, insi
 		return "", true
 	}
 	dist := filepath.Join(rt.packageDir(), "dist")
-	if named == "" && !exists(filepath.Join(dist, dataFile)) && exists(filepath.Join(dist, oldDataFile)) {
+	if named == "" && !durable.Exists(filepath.Join(dist, dataFile)) && durable.Exists(filepath.Join(dist, oldDataFile)) {
 		named = oldDataFile
 	}
 	return filepath.Join(dist, cmp.Or(named, dataFile)), true
@@ -92,7 +92,7 @@ func ReturnData(ctx context.Context, kept, own config.Server, project string) (n
 	l, ok := Parse(own)
 	variable := For(l.Release).dataVar
 	from := kept.Env[variable]
-	if !ok || variable == "" || from == own.Env[variable] || !exists(from) {
+	if !ok || variable == "" || from == own.Env[variable] || !durable.Exists(from) {
 		return "", nil
 	}
 	if to, _ := l.dataPath(ctx, project); to != "" {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/edit"
 	"warden/internal/sandbox"
 	"warden/internal/sandbox/trace"
@@ -102,7 +102,7 @@ func (p Pack) grants(rt Runtime) Sandbox {
 		s.Read = []string{rt.Readable()}
 	}
 	for _, name := range p.readsHome {
-		if file := filepath.Join(config.Home(), name); exists(file) {
+		if file := filepath.Join(config.Home(), name); durable.Exists(file) {
 			s.Read = append(s.Read, file)
 		}
 	}
@@ -133,7 +133,7 @@ func (p Pack) Fresh(rt Runtime, data string, extra Sandbox) (server config.Serve
 	if len(s.Hosts) > 0 {
 		s.trustCertificates()
 	}
-	if p.PathMode == Reads && !exists(data) {
+	if p.PathMode == Reads && !durable.Exists(data) {
 		return server, s, config.Invalid("%s does not exist", data)
 	}
 	return server, s, s.Check()
@@ -146,7 +146,7 @@ func (p Pack) Derive(l Launch, rt Runtime, project string) (Sandbox, error) {
 	if len(s.Hosts) > 0 {
 		s.trustCertificates()
 	}
-	server, _ := Launching(l.Server, append([]string{""}, l.Args()...)).Expanded()
+	server, _ := l.Server.Launching(append([]string{""}, l.Args()...)).Expanded()
 	for _, name := range p.elsewhere {
 		if setting(server, name) != "" {
 			return s, fmt.Errorf("%s takes it where its pack does not reach", name)
@@ -196,7 +196,7 @@ func (p Pack) folders(server config.Server, cwd string) (folders []string, err e
 			}
 			dir = filepath.Join(cwd, dir)
 		}
-		if dir = config.Absolute(dir); exists(dir) { // A missing one would be created.
+		if dir = config.Absolute(dir); durable.Exists(dir) { // A missing one would be created.
 			folders = append(folders, dir)
 		}
 	}
@@ -219,20 +219,4 @@ func setting(s config.Server, name string) string {
 		}
 	}
 	return ""
-}
-
-// WithEnv returns s with more variables.
-func WithEnv(s config.Server, env map[string]string) config.Server {
-	if len(env) > 0 {
-		merged := map[string]string{}
-		maps.Copy(merged, s.Env)
-		maps.Copy(merged, env)
-		s.Env = merged
-	}
-	return s
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

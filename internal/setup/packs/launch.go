@@ -59,19 +59,10 @@ type Launch struct {
 	named   bool   // the release is the value of --package or --from
 }
 
-// Argv returns a server's command line.
-func Argv(s config.Server) []string { return append([]string{s.Command}, s.Args...) }
-
-// Launching returns s with another command line.
-func Launching(s config.Server, argv []string) config.Server {
-	s.Command, s.Args = argv[0], argv[1:]
-	return s
-}
-
 // Parse returns the package that a server runs. It gives up on a command line
 // that it does not understand in full, such as one that names another registry.
 func Parse(s config.Server) (Launch, bool) {
-	l := Launch{Server: s, argv: Argv(s)}
+	l := Launch{Server: s, argv: s.Argv()}
 	if l.is(0, "cmd") && len(l.argv) > 2 && strings.EqualFold(l.argv[1], "/c") {
 		l.at = 2
 	}
@@ -212,5 +203,5 @@ func Before(now, then config.Server) config.Server {
 		return now
 	}
 	a.argv[a.at] = b.argv[b.at]
-	return Launching(now, a.argv)
+	return now.Launching(a.argv)
 }

@@ -29,7 +29,7 @@ var launchers = [][2]string{
 func TestOnlyWhatIsUnderstoodIsFrozen(t *testing.T) {
 	for _, c := range launchers {
 		got := ""
-		if l, ok := packs.Parse(packs.Launching(config.Server{}, strings.Fields(c[0]))); ok && l.Floats() {
+		if l, ok := packs.Parse(config.Server{}.Launching(strings.Fields(c[0]))); ok && l.Floats() {
 			got = strings.Join(l.Frozen("1.2.3"), " ")
 		}
 		if got != c[1] {
@@ -47,11 +47,11 @@ func FuzzFreeze(f *testing.F) {
 		f.Add(c[0])
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		l, ok := packs.Parse(packs.Launching(config.Server{}, strings.Split(line, " ")))
+		l, ok := packs.Parse(config.Server{}.Launching(strings.Split(line, " ")))
 		if !ok || !l.Runner {
 			return
 		}
-		again, ok := packs.Parse(packs.Launching(config.Server{}, l.Frozen("1.2.3")))
+		again, ok := packs.Parse(config.Server{}.Launching(l.Frozen("1.2.3")))
 		if !ok || again.Floats() || again.Name != l.Name || !slices.Equal(again.Args(), l.Args()) || !config.Within(config.DataDir(), packs.Place(again.Release).Dir) {
 			t.Errorf("%q became %+v", line, again)
 		}

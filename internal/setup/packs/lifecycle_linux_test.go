@@ -38,15 +38,15 @@ func TestAddConfinesAnyPackageAndUnwrapRemovesIt(t *testing.T) {
 	add("cursor", "--dry-run")
 	absent(t, r.Home, ".local/share", ".config")
 	shown := add("cursor", "--yes") + add("claude-desktop", "--yes")
-	wants(t, shown, "@acme/small@1.0.0", "offers 4 tools", "Claude Desktop passes on no variables")
-	wants(t, add("cursor", "--yes"), "Nothing to change")
+	testenv.Contains(t, shown, "@acme/small@1.0.0", "offers 4 tools", "Claude Desktop passes on no variables")
+	testenv.Contains(t, add("cursor", "--yes"), "Nothing to change")
 	absent(t, r.Home, "ran-*", ".local/share/warden/runtimes/npm/*/*/node_modules/@acme/small/script-ran")
 	if all := shown + r.Read(".cursor/mcp.json") + r.Read(".config/Claude/claude_desktop_config.json") + r.Read(".config/warden/config.json") +
 		r.Read(".config/warden/locks/small.lock"); strings.Contains(all, "a-made-up") {
 		t.Errorf("a credential was written down:\n%s", all)
 	}
 
-	wants(t, r.Warden("unwrap", "--client", "cursor", "--server", "small", "--yes"), "remove the server small")
+	testenv.Contains(t, r.Warden("unwrap", "--client", "cursor", "--server", "small", "--yes"), "remove the server small")
 	if got := r.Read(".cursor/mcp.json"); got != cursor {
 		t.Errorf("unwrap left %q", got)
 	}
@@ -67,7 +67,7 @@ func TestAddRegistersNothingThatFails(t *testing.T) {
 	r.publish("reaching", "1.0.0", "", map[string]any{"dependencies": map[string]string{"dep": elsewhere.url + "/dep/-/1.0.0.tgz"}})
 	r.publish("broken", "1.0.0", "console.error('needs a folder'); process.exit(3);", nil)
 	refuses(t, r.Home, 1, "installing reaching@1.0.0", "add", "reaching@1.0.0", "--yes")
-	wants(t, r.Warden("logs"), "BLOCKED")
+	testenv.Contains(t, r.Warden("logs"), "BLOCKED")
 	refuses(t, r.Home, 1, "needs a folder", "add", "broken@1.0.0", "--yes")
 	refuses(t, r.Home, 1, "looking up missing", "add", "missing", "--yes")
 	absent(t, r.Home, ".config/warden/config.json", ".config/warden/policies", ".local/share/warden/runtimes/npm/reaching/1*")
@@ -95,18 +95,18 @@ func TestSetupFreezesAndOneSignatureUpdates(t *testing.T) {
 	}
 	own := `{"mcpServers": {"mem": {"command": "npx", "args": ["-y", "` + memory + `"]}, "plain": {"command": "npx", "args": ["-y", "plain@latest"]}}}`
 	r.Write(".cursor/mcp.json", own)
-	wants(t, r.Warden("setup", "--yes"), "mem: sandboxed, pinned and scanned, frozen at 1.0.0", "plain: pinned and scanned, frozen at 1.0.0; not sandboxed")
-	wants(t, r.Warden("call", "mem", "remember", `{"text":"during;"}`), "before;during;")
+	testenv.Contains(t, r.Warden("setup", "--yes"), "mem: sandboxed, pinned and scanned, frozen at 1.0.0", "plain: pinned and scanned, frozen at 1.0.0; not sandboxed")
+	testenv.Contains(t, r.Warden("call", "mem", "remember", `{"text":"during;"}`), "before;during;")
 
 	shown := r.Warden("update")
-	wants(t, shown, "mem: 1.0.0 to 2.0.0", "+ npx -y plain@2.0.0", "changed tools/version", "warden approve G-")
+	testenv.Contains(t, shown, "mem: 1.0.0 to 2.0.0", "+ npx -y plain@2.0.0", "changed tools/version", "warden approve G-")
 	absent(t, r.Home, "ran-2.0.0") // What is not approved has run only in a sandbox.
-	wants(t, r.Warden("call", "mem", "version"), "version 1.0.0")
+	testenv.Contains(t, r.Warden("call", "mem", "version"), "version 1.0.0")
 	if signed := ledgertest.Approve(t, r.Home, strings.TrimSpace(shown[strings.LastIndex(shown, "G-"):])); strings.Count(strings.ToLower(signed), "passphrase: ") != 1 {
 		t.Errorf("not one signature:\n%s", signed)
 	}
-	wants(t, r.Warden("call", "mem", "version")+r.Warden("call", "plain", "version"), "version 2.0.0\nversion 2.0.0")
-	wants(t, r.Warden("call", "mem", "remember", `{"text":"updated;"}`), "before;during;updated;")
+	testenv.Contains(t, r.Warden("call", "mem", "version")+r.Warden("call", "plain", "version"), "version 2.0.0\nversion 2.0.0")
+	testenv.Contains(t, r.Warden("call", "mem", "remember", `{"text":"updated;"}`), "before;during;updated;")
 
 	if r.Warden("uninstall", "--yes"); r.Read(".cursor/mcp.json") != own {
 		t.Errorf("uninstall left %s", r.Read(".cursor/mcp.json"))
@@ -126,8 +126,8 @@ func TestWhatCannotBeConfinedOrMovedKeepsWorking(t *testing.T) {
 	c.Call("remember", `{"text":"kept inside;"}`)
 	c.Close()
 	r.Write(".cursor/mcp.json", `{"mcpServers": {"mem": {"command": "npx", "args": ["-y", "`+memory+`@1.0.0"]}, "hoarder": {"command": "npx", "args": ["-y", "hoarder"]}}}`)
-	wants(t, r.Warden("setup", "--yes"), "mem: pinned and scanned; not sandboxed: ", "not frozen (it keeps data among its own files")
-	wants(t, r.Warden("call", "hoarder", "remember", `{"text":"still"}`), "kept inside;still")
+	testenv.Contains(t, r.Warden("setup", "--yes"), "mem: pinned and scanned; not sandboxed: ", "not frozen (it keeps data among its own files")
+	testenv.Contains(t, r.Warden("call", "hoarder", "remember", `{"text":"still"}`), "kept inside;still")
 	absent(t, r.Home, ".config/warden/policies/*")
 }
 
@@ -155,9 +155,9 @@ func TestPythonLaunchers(t *testing.T) {
 	h.Env = append(h.Env, "PATH="+filepath.Join(h.Dir, "bin")+":"+testenv.Path())
 	h.Write(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]},
 		"git": {"command": "uvx", "args": ["mcp-server-git", "--repository", %q]}}}`, h.Project))
-	wants(t, h.Warden("setup", "--yes"), "git: sandboxed, pinned and scanned, frozen at 1.0", "time: pinned and scanned, frozen at 1.0")
-	wants(t, h.Read(".config/warden/policies/git.yaml"), "write:\n    - "+h.Project)
-	wants(t, ledgertest.Person(t, h, "update"), "+ uvx mcp-server-time@1.1", " approved\n")
-	wants(t, h.Warden("call", "git", "version")+h.Warden("update"), "version 1.1", "Nothing to update")
-	wants(t, h.Read("uv.log"), "pip install --quiet --only-binary=:all:")
+	testenv.Contains(t, h.Warden("setup", "--yes"), "git: sandboxed, pinned and scanned, frozen at 1.0", "time: pinned and scanned, frozen at 1.0")
+	testenv.Contains(t, h.Read(".config/warden/policies/git.yaml"), "write:\n    - "+h.Project)
+	testenv.Contains(t, ledgertest.Person(t, h, "update"), "+ uvx mcp-server-time@1.1", " approved\n")
+	testenv.Contains(t, h.Warden("call", "git", "version")+h.Warden("update"), "version 1.1", "Nothing to update")
+	testenv.Contains(t, h.Read("uv.log"), "pip install --quiet --only-binary=:all:")
 }

@@ -61,12 +61,12 @@ func TestEveryNPMPackWorksInItsSandbox(t *testing.T) {
 			h, call := testenv.NewHome(t), calls[p.ID]
 			asked := offline(t, h)
 			h.Write("project/note.txt", "a note")
-			wants(t, h.Warden("add", p.ID, "--runtime", testenv.Tool(t, "packs"), "--yes"), "Register "+p.String()+" as "+p.ID)
+			testenv.Contains(t, h.Warden("add", p.ID, "--runtime", testenv.Tool(t, "packs"), "--yes"), "Register "+p.String()+" as "+p.ID)
 			for _, name := range p.Env {
 				h.Env = append(h.Env, name+"=a-made-up-credential")
 			}
 			c := mcptest.Serve(t, h, mcptest.Legacy, "serve", "--server", p.ID)
-			wants(t, c.Request("tools/list", "{}").Get("result.tools.#.name").Raw, call[0])
+			testenv.Contains(t, c.Request("tools/list", "{}").Get("result.tools.#.name").Raw, call[0])
 			answer := c.Call(call[0], call[1])
 			if len(p.Hosts) == 0 {
 				mcptest.Succeeds(t, answer, call[2])
@@ -74,7 +74,7 @@ func TestEveryNPMPackWorksInItsSandbox(t *testing.T) {
 				t.Errorf("it did not connect to %s: %s", p.Hosts[0], answer)
 			}
 			log := h.Warden("logs")
-			if wants(t, log, "sandbox start"); strings.Contains(log, "BLOCKED") {
+			if testenv.Contains(t, log, "sandbox start"); strings.Contains(log, "BLOCKED") {
 				t.Errorf("the pack lacks a grant:\n%s", log)
 			}
 		})
@@ -99,12 +99,12 @@ func TestSetupConfinesTheFilesystemServerForARealAssistant(t *testing.T) {
 	h.Write(".claude.json", fmt.Sprintf(`{"mcpServers": {"fs": {"command": %q, "args": ["~/notes"]},
 		"all": {"command": %[1]q, "args": ["~"]}, "here": {"command": %[1]q, "args": ["."]}}}`, server))
 	h.Write(".claude/settings.json", `{"permissions": {"allow": ["mcp__fs"]}}`)
-	wants(t, h.Warden("setup", "--yes"), "fs: sandboxed", "holds your whole home folder", `its folder "." is not the same`)
+	testenv.Contains(t, h.Warden("setup", "--yes"), "fs: sandboxed", "holds your whole home folder", `its folder "." is not the same`)
 	steps := assistant.Claude.Run(t, h, assistant.Script{Calls: []assistant.Call{
 		assistant.MCP("fs", "read_text_file", map[string]string{"path": note}),
 		assistant.MCP("fs", "write_file", map[string]string{"path": note + ".new", "content": "written"}),
 	}}).Steps
-	wants(t, steps[0].Result+h.Read("notes/a.txt.new"), "a note", "written")
+	testenv.Contains(t, steps[0].Result+h.Read("notes/a.txt.new"), "a note", "written")
 }
 
 func TestGeneratedPolicyRunsThePack(t *testing.T) {
@@ -115,7 +115,7 @@ func TestGeneratedPolicyRunsThePack(t *testing.T) {
 	refuses(t, h, 2, "whole home folder", append(generate, "/")...)
 	h.Warden(append(generate, filepath.Dir(h.Write("docs/a.txt", "a note")))...)
 	refuses(t, h, 2, "is not overwritten", append(generate, ".")...)
-	wants(t, h.Read("project/fs.yaml.pack.json"), "policy_sha256")
+	testenv.Contains(t, h.Read("project/fs.yaml.pack.json"), "policy_sha256")
 	c := mcptest.Serve(t, h, mcptest.Legacy, "run", "--policy", "fs.yaml")
 	mcptest.Succeeds(t, c.Call("read_text_file", `{"path":"~/docs/a.txt"}`), "a note")
 }
@@ -128,9 +128,9 @@ func TestInstalledProgramsMatchTheirPacks(t *testing.T) {
 	script := h.Write("bin/github-mcp-server", strings.Replace(fmt.Sprintf(serverSource, h.Dir), "require('../package.json')", "{version: process.argv[2]}", 1))
 	_ = os.Chmod(script, 0o755)
 	h.Env = append(h.Env, "PATH="+filepath.Dir(script)+":"+testenv.Path())
-	wants(t, h.Warden("add", "github", "--yes"), "api.github.com:443")
-	wants(t, h.Warden("call", "github", "version"), "version stdio")
+	testenv.Contains(t, h.Warden("add", "github", "--yes"), "api.github.com:443")
+	testenv.Contains(t, h.Warden("call", "github", "version"), "version stdio")
 	h.Write(".cursor/mcp.json", `{"mcpServers": {"hub": {"command": "github-mcp-server", "args": ["stdio"]},
 		"company": {"command": "github-mcp-server", "args": ["stdio", "--gh-host=https://git.example.test"]}}}`)
-	wants(t, h.Warden("setup", "--yes"), "hub: sandboxed", "not sandboxed: --gh-host takes it")
+	testenv.Contains(t, h.Warden("setup", "--yes"), "hub: sandboxed", "not sandboxed: --gh-host takes it")
 }

@@ -97,15 +97,6 @@ func (r *registry) publish(name, version, first string, fields map[string]any) {
 	r.versions[name], r.tarballs[file] = append(r.versions[name], manifest), tarball.Bytes()
 }
 
-func wants(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 func refuses(t *testing.T, h *testenv.Home, code int, why string, args ...string) {
 	t.Helper()
 	if r := h.Run("", args...); r.Code != code || !strings.Contains(r.Stdout+r.Stderr, why) {
