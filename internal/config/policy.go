@@ -1,16 +1,12 @@
 package config
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -91,30 +87,6 @@ func ParsePolicy(path string, raw []byte) (*Policy, error) {
 		return nil, r.err
 	}
 	return r.Policy, nil
-}
-
-// ParseYAML returns the one document in raw. The library follows a byte order mark itself.
-func ParseYAML(path string, raw []byte) (*yaml.Node, error) {
-	var doc, next yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(raw))
-	err := decoder.Decode(&doc)
-	if err == nil {
-		err = decoder.Decode(&next)
-	}
-	if err == nil && !isNull(next.Content[0]) {
-		return nil, &InputError{File: path, Line: next.Line, Err: errors.New("a policy is one YAML document, and a second starts here")}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		line, cause := 0, strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
-			_, cause, _ = strings.Cut(cause, ": ")
-		}
-		if bytes.Contains(raw, []byte(" *.")) || bytes.Contains(raw, []byte("[*.")) {
-			cause += `; a wildcard needs quotes, as in "*.example.com"`
-		}
-		return nil, &InputError{File: path, Line: line, Err: fmt.Errorf("not valid YAML: %s", cause)}
-	}
-	return &doc, nil
 }
 
 // A policyReader fills a Policy, and keeps the first fault that it meets.
@@ -307,22 +279,4 @@ func (r *policyReader) number(n *yaml.Node, name string) (value int) {
 		r.failf(n, "%s must be a whole number from 0 to %d", name, math.MaxInt32)
 	}
 	return value
-}
-
-func isNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == "!!null" }
-
-func unalias(n *yaml.Node) *yaml.Node {
-	if n != nil && n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// Within reports whether path is dir or lies under it. Both must be clean and absolute.
-func Within(dir, path string) bool {
-	if runtime.GOOS == "windows" { // Programs disagree even about the case of a drive's letter.
-		dir, path = strings.ToLower(dir), strings.ToLower(path)
-	}
-	rest, found := strings.CutPrefix(path, dir)
-	return found && (rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(dir, string(filepath.Separator)))
 }

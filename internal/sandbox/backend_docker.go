@@ -63,7 +63,7 @@ func startInDocker(j *job) (tree, error) {
 	if err != nil {
 		return nil, &unable{reason: err.Error()}
 	}
-	return external{p}, nil
+	return p, nil
 }
 
 func (j *job) image() string { return docker.Image(j.policy.Image, j.path, interpreter(j.path)) }
@@ -74,7 +74,7 @@ func linuxBuild() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if self, _, _ = resolve(self); runtime.GOOS != "linux" {
+	if self = realPath(self); runtime.GOOS != "linux" {
 		self = filepath.Join(filepath.Dir(self), "warden-linux-"+runtime.GOARCH)
 	}
 	path, _, err := resolve(config.Absolute(cmp.Or(os.Getenv("WARDEN_DOCKER_BRIDGE"), self)))
@@ -86,9 +86,9 @@ func linuxBuild() (string, error) {
 
 // programInImage returns the container's name for the command, and its real path if it is this machine's rather than the image's.
 func (j *job) programInImage() (name, mounted string, err error) {
-	real, _, _ := resolve(j.path)
+	real := realPath(j.path)
 	self, _ := os.Executable()
-	self, _, _ = resolve(self)
+	self = realPath(self)
 	_, notVirtual := os.Stat(filepath.Join(j.path, "..", "..", "pyvenv.cfg"))
 	switch _, known := docker.Runtime(j.path); {
 	case real == self:
@@ -107,7 +107,7 @@ func (j *job) programInImage() (name, mounted string, err error) {
 
 // isSystems reports whether a path is one that an image has its own version of.
 func isSystems(path string) bool {
-	return under(trace.SystemPaths(), path) && trace.Packages(path) == ""
+	return config.WithinAny(trace.SystemPaths(), path) && trace.Packages(path) == ""
 }
 
 // dockerMounts turns the plan into mounts. The command's runtime is among them only if the command is mounted.
@@ -154,7 +154,7 @@ func (j *job) dockerMounts(command string) ([]docker.Mount, error) {
 	}
 	// Docker cannot make a link, so what lies behind one is mounted under that name too.
 	for _, l := range slices.DeleteFunc(slices.Clone(j.links), func(l link) bool { return j.readable(l.Path) || isSystems(l.Path) }) {
-		behind, _, _ := resolve(l.Path)
+		behind := realPath(l.Path)
 		for _, m := range all {
 			if config.Within(behind, m.path) {
 				mounts = append(mounts, docker.Mount{Source: m.source, Target: docker.Inside(l.Path + m.path[len(behind):]), Write: m.write})

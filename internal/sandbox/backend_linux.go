@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"warden/internal/config"
 	"warden/internal/sandbox/docker"
@@ -24,19 +23,11 @@ func linuxHelpers() []helper {
 	return []helper{{linux.KeeperWord, linux.Keep}, {docker.KeeperWord, docker.Keep}}
 }
 
-type linuxTree struct{ *linux.Process }
-
-func (t linuxTree) wait() (int, error)  { return t.Wait() }
-func (t linuxTree) signal(s os.Signal)  { t.Signal(s.(syscall.Signal)) }
-func (t linuxTree) terminate()          { t.SignalAll(syscall.SIGTERM) }
-func (t linuxTree) kill()               { t.Signal(syscall.SIGKILL) } // The keeper sees to the rest.
-func (t linuxTree) usage() (int64, int) { return t.Usage() }
-
 func (j *job) spec(mode linux.Mode) *linux.Spec {
 	return &linux.Spec{
 		Mode: mode, Path: j.path, Dir: j.dir, Argv: j.argv, Env: j.env, Canary: j.canary(),
 		LogReads: !j.policy.LogWritesOnly, ScratchMB: j.policy.Limits.MemoryMB, Processes: j.policy.Limits.Processes,
-		NeedsNetwork: j.needsNetwork(), UseProxy: j.wantsProxy, Ports: j.ports(), ProxyEnv: egress.ProxyVariablesBesideLoopback(linux.ProxyAddress),
+		NeedsNetwork: j.needsNetwork(), UseProxy: j.wantsProxy, Ports: j.ports(), ProxyEnv: egress.ProxyVariables(linux.ProxyAddress),
 	}
 }
 
@@ -50,17 +41,20 @@ func (j *job) canary() string {
 	return ""
 }
 
-func overlap(a, b string) bool { return under([]string{a}, b) || under([]string{b}, a) }
+func overlap(a, b string) bool { return config.Within(a, b) || config.Within(b, a) }
 
-func (j *job) startLinux(spec *linux.Spec, host linux.Host, fix func() string) (tree, error) {
+func (j *job) startLinux(spec *linux.Spec, host linux.Host) (tree, error) {
 	host.Network = j.network
 	p, err := linux.Start(spec, j.stdio, host)
-	if _, ok := errors.AsType[*linux.Unsupported](err); ok {
-		return nil, &unable{err.Error(), fix()}
-	} else if err != nil {
+	switch _, unsupported := errors.AsType[*linux.Unsupported](err); {
+	case unsupported && spec.Mode == linux.Namespaces:
+		return nil, &unable{err.Error(), namespacesFix()}
+	case unsupported:
+		return nil, &unable{reason: err.Error()}
+	case err != nil:
 		return nil, err
 	}
-	return linuxTree{p}, nil
+	return p, nil
 }
 
 func startInNamespaces(j *job) (tree, error) {
@@ -69,7 +63,7 @@ func startInNamespaces(j *job) (tree, error) {
 	if spec.Mounts, err = v.mounts(); err != nil {
 		return nil, err
 	}
-	return j.startLinux(spec, linux.Host{Files: v.judge}, namespacesFix)
+	return j.startLinux(spec, linux.Host{Files: v.judge})
 }
 
 func startUnderLandlock(j *job) (tree, error) {
@@ -77,17 +71,16 @@ func startUnderLandlock(j *job) (tree, error) {
 		return nil, err
 	}
 	spec, v := j.spec(linux.Landlock), newView(j, false)
-	scratch, err := os.MkdirTemp("", "warden-scratch-")
+	scratch, err := temporaryFolder("warden-scratch-")
 	if err != nil {
-		return nil, &unable{"it needs a temporary folder: " + err.Error(), "Set TMPDIR to one"}
+		return nil, err
 	}
-	spec.Scratch, _, _ = resolve(scratch)
-	v.scratch = spec.Scratch
+	spec.Scratch, v.scratch = scratch, scratch
 	spec.Mounts = append(v.binds(), linux.Mount{Path: spec.Scratch, Write: true})
 	// There is no UDP here. The C library can resolve over TCP, and other resolvers get a proxy.
 	spec.Env = withEnv(spec.Env, "TMPDIR="+spec.Scratch, "RES_OPTIONS=use-vc", "LOCALDOMAIN=")
 	spec.UseProxy = spec.UseProxy || spec.NeedsNetwork
-	t, err := j.startLinux(spec, linux.Host{Files: v.judge, Absent: v.absent, Writable: v.writable}, func() string { return "" })
+	t, err := j.startLinux(spec, linux.Host{Files: v.judge, Absent: v.absent, Writable: v.writable})
 	if err != nil {
 		_ = os.Remove(scratch)
 	}
@@ -97,7 +90,7 @@ func startUnderLandlock(j *job) (tree, error) {
 func startTraced(j *job, files func(trace.Access)) (tree, error) {
 	spec := j.spec(linux.Trace)
 	spec.Env = withEnv(spec.Env, "RES_OPTIONS=use-vc")
-	return j.startLinux(spec, linux.Host{Files: files}, func() string { return "" })
+	return j.startLinux(spec, linux.Host{Files: files})
 }
 
 func namespacesFix() string {

@@ -52,14 +52,14 @@ func seatbeltWeaker() []string {
 
 // A seatbeltTree also serves the ports through which its command reaches the network.
 type seatbeltTree struct {
-	external
+	*seatbelt.Process
 	doors   []*net.TCPListener
 	serving sync.WaitGroup
 }
 
-func (t *seatbeltTree) wait() (int, error) {
+func (t *seatbeltTree) Wait() (int, error) {
 	defer t.close()
-	return t.Wait()
+	return t.Process.Wait()
 }
 
 func (t *seatbeltTree) open(handle func(net.Conn)) (uint16, error) {
@@ -83,9 +83,9 @@ func (t *seatbeltTree) close() {
 }
 
 func startUnderSeatbelt(j *job) (_ tree, err error) {
-	scratch, err := os.MkdirTemp("", seatbelt.ScratchPrefix)
+	scratch, err := temporaryFolder(seatbelt.ScratchPrefix)
 	if err != nil {
-		return nil, &unable{"it needs a temporary folder: " + err.Error(), "Set TMPDIR to one"}
+		return nil, err
 	}
 	t := &seatbeltTree{}
 	defer func() {
@@ -94,7 +94,6 @@ func startUnderSeatbelt(j *job) (_ tree, err error) {
 			_ = os.RemoveAll(scratch)
 		}
 	}()
-	scratch, _, _ = resolve(scratch)
 	profile, env := j.profile(scratch), withEnv(j.env, "TMPDIR="+scratch)
 	if j.needsNetwork() {
 		preload := filepath.Join(scratch, "warden-egress.cjs")
@@ -104,10 +103,10 @@ func startUnderSeatbelt(j *job) (_ tree, err error) {
 			return nil, err
 		}
 		profile.Ports = append(profile.Ports, proxy, direct)
-		env = withEnv(env, egress.ProxyVariablesBesideLoopback(fmt.Sprint("127.0.0.1:", proxy))...)
+		env = withEnv(env, egress.ProxyVariables(fmt.Sprint("127.0.0.1:", proxy))...)
 		env = withNodeOptions(withEnv(env, fmt.Sprint("WARDEN_EGRESS_PORT=", direct)), `--require "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(preload)+`"`)
 	}
-	if t.process, err = seatbelt.Start(cmp.Or(standIn, "/usr/bin/sandbox-exec"), profile, j.argv, env, scratch, j.stdio); err != nil {
+	if t.Process, err = seatbelt.Start(cmp.Or(standIn, "/usr/bin/sandbox-exec"), profile, j.argv, env, scratch, j.stdio); err != nil {
 		return nil, &unable{reason: err.Error()}
 	}
 	return t, nil

@@ -65,5 +65,5 @@ func startInAppContainer(j *job) (tree, error) {
 	if err != nil {
 		return nil, &unable{reason: err.Error()}
 	}
-	return external{p}, nil
+	return p, nil
 }

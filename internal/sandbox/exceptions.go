@@ -5,7 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"warden/internal/config"
 )
 
 // An exception is a path inside a grant that has fewer rights than the grant gives.
@@ -14,12 +15,12 @@ import (
 func (j *job) refuseExceptions() error {
 	for _, g := range j.grants {
 		for _, inner := range j.grants {
-			if g.Write && !inner.Write && under([]string{g.Path}, inner.Path) {
+			if g.Write && !inner.Write && config.Within(g.Path, inner.Path) {
 				return &unable{fmt.Sprintf("it cannot keep %s read-only inside the write grant %s", inner.Path, g.Path), "Grant the folders beside it instead"}
 			}
 		}
 		for _, path := range j.hidden {
-			if under([]string{g.Path}, path) {
+			if config.Within(g.Path, path) {
 				return &unable{fmt.Sprintf("it cannot hide Warden's own files in %s inside the grant %s", path, g.Path), "Grant narrower folders"}
 			}
 		}
@@ -46,14 +47,14 @@ func (j *job) toCover(system []string) ([]string, error) {
 		_, missing := os.Lstat(path)
 		if g.Write && missing != nil && !j.dry {
 			// Only what exists can be covered, and the sandbox must not be the one to create it.
-			if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) != "" {
+			if namesFile(path) {
 				return nil, fmt.Errorf("the write grant %s would let the command create Warden's %s; grant narrower folders", g.Path, path)
 			}
 			if missing = os.MkdirAll(path, 0o700); missing != nil {
 				return nil, missing
 			}
 		}
-		if (granted || under(system, path)) && missing == nil {
+		if (granted || config.WithinAny(system, path)) && missing == nil {
 			paths = append(paths, path)
 		}
 	}

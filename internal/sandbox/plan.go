@@ -8,12 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"warden/internal/config"
-	"warden/internal/sandbox/egress"
 )
 
 // A plan is a policy applied to this machine and one command. Its paths are
@@ -48,8 +46,6 @@ type grant struct {
 	implied bool
 }
 
-type link struct{ Path, Target string }
-
 func newPlan(o Options) (*plan, error) {
 	p, err := newCommand(o)
 	if err != nil {
@@ -60,7 +56,7 @@ func newPlan(o Options) (*plan, error) {
 	}
 	state := ownState()
 	for _, path := range state {
-		if real, _, _ := resolve(path); !p.isHidden(real) {
+		if real := realPath(path); !p.isHidden(real) {
 			p.hidden = append(p.hidden, real)
 		}
 	}
@@ -70,7 +66,7 @@ func newPlan(o Options) (*plan, error) {
 	programs := p.addRuntime(p.path, 0)
 	self, _ := os.Executable()
 	// Warden may have been installed among its own state, and is the command that proves a sandbox.
-	if real, _, _ := resolve(p.path); p.isHidden(real) && filepath.Base(filepath.Dir(real)) == "bin" {
+	if real := realPath(p.path); p.isHidden(real) && filepath.Base(filepath.Dir(real)) == "bin" {
 		p.grants = append(p.grants, grant{Path: real, implied: true})
 	}
 	slices.SortFunc(p.grants, func(a, b grant) int { return cmp.Compare(a.Path, b.Path) })
@@ -148,7 +144,7 @@ func (p *plan) addPolicy(policy *config.Policy, warn func(string, ...any)) error
 		switch {
 		case p.isHidden(real):
 			return fmt.Errorf("%s cannot be granted: Warden keeps its own files there", path)
-		case real == filepath.Dir(real) || under([]string{"/proc"}, real) || write && under([]string{"/usr", "/sys"}, real):
+		case real == filepath.Dir(real) || config.Within("/proc", real) || write && config.WithinAny([]string{"/usr", "/sys"}, real):
 			return fmt.Errorf("%s cannot be granted: it leads to the system's %s", path, real)
 		case err == nil:
 		case !errors.Is(err, fs.ErrNotExist):
@@ -156,7 +152,7 @@ func (p *plan) addPolicy(policy *config.Policy, warn func(string, ...any)) error
 		case !write:
 			warn("%s does not exist, so it is not granted", path)
 			continue
-		case filepath.Ext(strings.TrimPrefix(filepath.Base(real), ".")) != "":
+		case namesFile(real):
 			return fmt.Errorf("%s does not exist: create it, or grant its folder", path)
 		default:
 			p.missing = append(p.missing, real)
@@ -188,8 +184,8 @@ func (p *plan) grantOver(path string) (deepest grant, found bool) {
 	return deepest, found
 }
 
-func (p *plan) isHidden(path string) bool  { return under(p.hidden, path) }
-func (p *plan) isGuarded(path string) bool { return under(p.guarded, path) }
+func (p *plan) isHidden(path string) bool  { return config.WithinAny(p.hidden, path) }
+func (p *plan) isGuarded(path string) bool { return config.WithinAny(p.guarded, path) }
 
 func (p *plan) readable(path string) bool {
 	_, found := p.grantOver(path)
@@ -199,95 +195,4 @@ func (p *plan) readable(path string) bool {
 func (p *plan) writable(path string) bool {
 	g, _ := p.grantOver(path)
 	return g.Write && !p.isHidden(path) && !p.isGuarded(path)
-}
-
-// under reports whether path is one of dirs or lies in one.
-func under(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return config.Within(dir, path) })
-}
-
-// filterEnv keeps the listed variables. Without PATH among them, it makes one
-// that finds the command's own runtime.
-func (p *plan) filterEnv(o Options, programs []string) {
-	same := func(a, b string) bool { return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b) }
-	allowed, hasPath := slices.Concat(o.Policy.Env, o.Env), false
-	p.wantsProxy = slices.ContainsFunc(allowed, egress.IsProxyVariable)
-	for _, pair := range o.Environ {
-		name, _, _ := strings.Cut(pair, "=")
-		if !egress.IsProxyVariable(name) && slices.ContainsFunc(allowed, func(a string) bool { return same(a, name) }) {
-			p.env, hasPath = append(p.env, pair), hasPath || same(name, "PATH")
-		}
-	}
-	if !hasPath {
-		if runtime.GOOS == "windows" {
-			programs = append(programs, filepath.Join(cmp.Or(os.Getenv("SystemRoot"), `C:\Windows`), "System32"))
-		} else {
-			programs = append(programs, "/usr/local/bin", "/usr/bin", "/bin")
-		}
-		var dirs []string
-		for _, dir := range programs {
-			if !slices.Contains(dirs, dir) {
-				dirs = append(dirs, dir)
-			}
-		}
-		p.env = append(p.env, "PATH="+strings.Join(dirs, string(os.PathListSeparator)))
-	}
-}
-
-// withEnv returns env with more variables, which replace those of the same name.
-func withEnv(env []string, pairs ...string) []string {
-	return append(slices.DeleteFunc(slices.Clone(env), func(old string) bool {
-		name, _, _ := strings.Cut(old, "=")
-		return slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
-	}), pairs...)
-}
-
-// withNodeOptions returns env with more of Node's options, before any that it passes on.
-func withNodeOptions(env []string, options string) []string {
-	for _, pair := range env {
-		if own, found := strings.CutPrefix(pair, "NODE_OPTIONS="); found {
-			options += " " + own
-		}
-	}
-	return withEnv(env, "NODE_OPTIONS="+options)
-}
-
-// resolve follows the symbolic links in an absolute path, and returns them too.
-// With an error, it returns the path as far as it could be followed, plus the rest.
-func resolve(path string) (real string, links []link, err error) {
-	root := func(path string) (string, string) {
-		volume := filepath.VolumeName(path)
-		return volume + string(filepath.Separator), path[len(volume):]
-	}
-	real, rest := root(path)
-	for rest != "" {
-		var name string
-		name, rest, _ = strings.Cut(rest, string(filepath.Separator))
-		next := filepath.Join(real, name)
-		if name == "" {
-			continue
-		}
-		info, err := os.Lstat(next)
-		if err != nil {
-			return filepath.Join(config.Spelled(real), name, rest), links, errors.Unwrap(err)
-		}
-		if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
-			real = next
-			continue
-		}
-		target, err := os.Readlink(next)
-		if err != nil && info.Mode()&fs.ModeIrregular != 0 { // On Windows that is a junction, or else a file kept in the cloud.
-			real = next
-			continue
-		}
-		if err != nil || len(links) == 40 {
-			return next, links, cmp.Or(err, errors.New("too many levels of symbolic links"))
-		}
-		links = append(links, link{next, target})
-		if filepath.IsAbs(target) {
-			real, target = root(target)
-		}
-		rest = target + string(filepath.Separator) + rest
-	}
-	return config.Spelled(real), links, nil
 }

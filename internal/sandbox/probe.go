@@ -78,8 +78,8 @@ func prove(ctx context.Context, o Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer context.AfterFunc(ctx, t.kill)()
-	code, err := t.wait()
+	defer context.AfterFunc(ctx, t.Kill)()
+	code, err := t.Wait()
 	if err == nil && code != 0 {
 		err = &Refusal{[]string{fmt.Sprintf("%s: a command that does nothing ended with status %d in it", name, code)}}
 	}

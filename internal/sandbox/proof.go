@@ -50,12 +50,11 @@ func (j *job) ensureProven(b backend) error {
 
 // proveBackend confines a child whose policy grants one folder to read, one to write and, if online, one port.
 func (j *job) proveBackend(b backend, online bool) error {
-	dir, err := os.MkdirTemp("", "warden-proof-")
+	dir, err := temporaryFolder("warden-proof-")
 	if err != nil {
-		return &unable{"it needs a temporary folder: " + err.Error(), "Set TMPDIR to one"}
+		return err
 	}
 	defer os.RemoveAll(dir)
-	dir, _, _ = resolve(dir)
 	var files []string
 	for _, name := range []string{"read", "write", "decoy"} {
 		files = append(files, filepath.Join(dir, name, "file"))
@@ -86,8 +85,8 @@ func (j *job) proveBackend(b backend, online bool) error {
 	if err != nil {
 		return err
 	}
-	defer time.AfterFunc(time.Minute, t.kill).Stop()
-	code, err := t.wait()
+	defer time.AfterFunc(time.Minute, t.Kill).Stop()
+	code, err := t.Wait()
 	if err != nil {
 		return &unable{reason: "it failed its self-test: " + err.Error()}
 	}

@@ -21,7 +21,7 @@ func (p *plan) addRuntime(program string, depth int) []string {
 		return nil
 	}
 	p.links = append(p.links, links...)
-	dir, _, _ := resolve(filepath.Dir(program))
+	dir := realPath(filepath.Dir(program))
 	// A program or link that an earlier run could have written gets no say in what else is readable.
 	planted := depth > 0 || slices.ContainsFunc(links, func(l link) bool { return p.writable(l.Path) })
 	for _, place := range []string{dir, filepath.Dir(real)} {

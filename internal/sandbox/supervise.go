@@ -47,7 +47,7 @@ func supervise(ctx context.Context, t tree, j *job, signals <-chan os.Signal) (i
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		code, err = t.wait()
+		code, err = t.Wait()
 		ended <- err
 	}()
 	limits := j.policy.Limits
@@ -71,7 +71,7 @@ func supervise(ctx context.Context, t tree, j *job, signals <-chan os.Signal) (i
 	end := func(reason error) {
 		why, force = reason, time.After(grace)
 		timeout, expiry, poll, watchParent, cancelled = nil, nil, nil, nil, nil
-		t.terminate()
+		t.Terminate()
 	}
 	breach := func(limit, format string, args ...any) {
 		err := &LimitError{limit, fmt.Sprintf(format, args...)}
@@ -86,9 +86,9 @@ func supervise(ctx context.Context, t tree, j *job, signals <-chan os.Signal) (i
 			}
 			return code, err
 		case s := <-signals:
-			t.signal(s)
+			t.Signal(s)
 		case <-force:
-			t.kill()
+			t.Kill()
 		case <-cancelled:
 			end(context.Cause(ctx))
 		case <-watchParent:
@@ -102,7 +102,7 @@ func supervise(ctx context.Context, t tree, j *job, signals <-chan os.Signal) (i
 				breach("temporary_grants", "a grant expired at %s", j.policy.Expires.Format(time.RFC3339))
 			}
 		case <-poll:
-			switch memory, processes := t.usage(); {
+			switch memory, processes := t.Usage(); {
 			case limits.MemoryMB > 0 && memory > int64(limits.MemoryMB)<<20:
 				breach("limits.memory_mb", "it used %d MB, and %d are allowed", memory>>20, limits.MemoryMB)
 			case limits.Processes > 0 && processes > limits.Processes:

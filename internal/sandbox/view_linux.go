@@ -36,7 +36,7 @@ func newView(j *job, private bool) *view {
 	for _, path := range paths {
 		if real, links, err := resolve(path); err == nil {
 			v.systemLinks = append(v.systemLinks, links...)
-			if !under(v.system, real) {
+			if !config.WithinAny(v.system, real) {
 				v.system = append(v.system, real)
 			}
 		}
@@ -59,7 +59,7 @@ func (v *view) binds() []linux.Mount {
 	}
 	for _, g := range v.grants {
 		m := linux.Mount{Path: g.Path, Write: g.Write}
-		if info, err := os.Stat(g.Path); err != nil || !g.Write && under(v.system, g.Path) && !slices.Contains(v.system, g.Path) {
+		if info, err := os.Stat(g.Path); err != nil || !g.Write && config.WithinAny(v.system, g.Path) && !slices.Contains(v.system, g.Path) {
 			continue // A dry run does not create what is missing.
 		} else if info.Mode()&os.ModeDevice != 0 {
 			m.Kind = linux.Device
@@ -144,7 +144,7 @@ func (v *view) permits(path string, use trace.Use) bool {
 	if use.Writes() {
 		return v.writable(path) || v.private && (path == "/tmp" || filepath.Dir(path) == "/tmp") && !v.readable(path)
 	}
-	return v.readable(path) || under(v.system, path) && !v.isHidden(path) || v.writable(path)
+	return v.readable(path) || config.WithinAny(v.system, path) && !v.isHidden(path) || v.writable(path)
 }
 
 // absent reports whether a read is of something that a private root would not have.

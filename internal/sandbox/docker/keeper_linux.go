@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
 
 	"warden/internal/sandbox/egress"
+	"warden/internal/sandbox/exact"
 	"warden/internal/sandbox/linux"
 )
 
@@ -49,7 +49,7 @@ func keep() error {
 	}()
 	var c Container
 	_, reply, err := link.SendRequest(askContainer, true, nil)
-	if err = errors.Join(err, json.Unmarshal(reply, &c, rawStrings())); err != nil {
+	if err = errors.Join(err, exact.Unmarshal(reply, &c)); err != nil {
 		return err
 	}
 	table, err := os.ReadFile("/proc/self/mounts")
@@ -67,7 +67,7 @@ func keep() error {
 	})
 	env = slices.Concat(env, []string{"HOME=/tmp"}, c.Env, []string{"PATH=" + os.Getenv("PATH")})
 	if len(c.Ports) > 0 {
-		env = append(env, egress.ProxyVariablesBesideLoopback(doors.proxy)...)
+		env = append(env, egress.ProxyVariables(doors.proxy)...)
 	}
 	command, output, err := start(link, c.Argv, env)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"strings"
-	"time"
 
 	"warden/internal/config"
 )
@@ -32,25 +31,4 @@ func (n *Network) Direct(inside net.Conn) {
 		return
 	}
 	Join(inside, outside)
-}
-
-// Finish gives what a command sent before it ended a moment to leave, as it would have unconfined.
-func Finish(wait func()) {
-	done := make(chan struct{})
-	go func() {
-		wait()
-		close(done)
-	}()
-	select {
-	case <-done:
-	case <-time.After(2 * time.Second):
-	}
-}
-
-// StopAccepting ends [Serve], once it has had the time to accept what is waiting.
-func StopAccepting(l *net.TCPListener) { _ = l.SetDeadline(time.Now().Add(50 * time.Millisecond)) }
-
-// ProxyVariablesBesideLoopback is [ProxyVariables] for a sandbox that reaches its loopback ports directly.
-func ProxyVariablesBesideLoopback(address string) []string {
-	return append(ProxyVariables(address), "NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1")
 }

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -17,35 +16,7 @@ import (
 	"warden/internal/config"
 )
 
-// maxConnections bounds the connections that one listener carries at a time; more wait their turn.
-const maxConnections = 4096
-
-// Serve passes each connection of l to handle, until l is closed or reaches its
-// deadline. It returns when they have all been handled.
-func Serve(l net.Listener, handle func(net.Conn)) {
-	var handling sync.WaitGroup
-	defer handling.Wait()
-	slots := make(chan struct{}, maxConnections)
-	for {
-		conn, err := l.Accept()
-		if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
-			return
-		} else if err != nil { // Out of descriptors, for now.
-			time.Sleep(50 * time.Millisecond)
-			continue
-		}
-		slots <- struct{}{}
-		handling.Go(func() {
-			handle(conn)
-			<-slots
-		})
-	}
-}
-
-// ServeProxy is an ordinary HTTP proxy on l, until l is closed. It answers 403 for what is not allowed.
-func (n *Network) ServeProxy(l net.Listener) { Serve(l, n.Proxy) }
-
-// Proxy is [Network.ServeProxy] for one connection.
+// Proxy is an ordinary HTTP proxy on one connection. It answers 403 for what is not allowed.
 func (n *Network) Proxy(conn net.Conn) { serveOne(conn, http.HandlerFunc(n.proxyRequest)) }
 
 func (n *Network) proxyRequest(w http.ResponseWriter, req *http.Request) {
@@ -160,8 +131,9 @@ func (s *single) Addr() net.Addr { return s.LocalAddr() }
 func (s *single) Close() error   { return nil }
 
 // ProxyVariables returns the environment that sends ordinary clients to a proxy at host:port.
+// A sandbox reaches its loopback ports directly.
 func ProxyVariables(address string) []string {
-	env := []string{"NODE_USE_ENV_PROXY=1"}
+	env := []string{"NODE_USE_ENV_PROXY=1", "NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1"}
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
 		env = append(env, name+"=http://"+address, strings.ToLower(name)+"=http://"+address)
 	}

@@ -2,19 +2,13 @@ package linux
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"os"
-	"runtime"
-	"slices"
 	"strconv"
-	"sync"
-	"time"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"warden/internal/sandbox/trace"
 )
 
 // A notification is a system call that waits for an answer. It starts as struct seccomp_notif.
@@ -28,7 +22,7 @@ type notification struct {
 	args   [6]uint64
 
 	listener int
-	short    []byte // room for a path of ordinary length
+	paths    *pathStore
 }
 
 func (n *notification) pid() int { return int(n.thread) }
@@ -53,19 +47,27 @@ var errProceed = errors.New("proceed")
 
 // answer ends the call with success, an errno, or errProceed.
 func (n *notification) answer(err error) {
+	switch errno, isErrno := errors.AsType[unix.Errno](err); {
+	case err == nil:
+		n.respond(0, 0)
+	case errors.Is(err, errProceed):
+		n.proceed()
+	case isErrno:
+		n.respond(errno, 0)
+	default:
+		n.respond(unix.EPERM, 0)
+	}
+}
+
+func (n *notification) proceed() { n.respond(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
+
+func (n *notification) respond(result unix.Errno, flags uint32) {
 	response := struct {
 		id    uint64
 		value int64
 		errno int32
 		flags uint32
-	}{id: n.id}
-	if err == errProceed { //nolint:errorlint // It is never wrapped, and this runs for every file.
-		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
-	} else if errno, ok := errors.AsType[unix.Errno](err); ok {
-		response.errno = -int32(errno)
-	} else if err != nil {
-		response.errno = -int32(unix.EPERM)
-	}
+	}{id: n.id, errno: -int32(result), flags: flags}
 	// This never waits, so Go's scheduler need not hear of it. It fails if the caller is gone.
 	for errno := unix.EINTR; errno == unix.EINTR; {
 		_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, uintptr(n.listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&response)))
@@ -93,12 +95,32 @@ func (n *notification) read(address uint64, buffer []byte) []byte {
 
 // text reads a C string of the caller's.
 func (n *notification) text(address uint64) (string, bool) {
-	data := n.read(address, n.short)
-	if len(data) == len(n.short) && bytes.IndexByte(data, 0) < 0 {
+	data := n.read(address, n.paths.short[:])
+	end := bytes.IndexByte(data, 0)
+	if end < 0 && len(data) == len(n.paths.short) {
 		data = n.read(address, make([]byte, unix.PathMax))
+		end = bytes.IndexByte(data, 0)
 	}
-	text, _, ended := bytes.Cut(data, []byte{0})
-	return string(text), ended
+	if end < 0 {
+		return "", false
+	}
+	return n.paths.keep(data[:end]), true
+}
+
+// A pathStore makes many strings out of one allocation. Every open of the command waits
+// for this, with cold caches, in which the allocator costs as much as a system call.
+type pathStore struct {
+	short [256]byte // room to read a path of ordinary length
+	block strings.Builder
+}
+
+func (s *pathStore) keep(path []byte) string {
+	if s.block.Cap()-s.block.Len() < len(path) {
+		s.block.Reset()
+		s.block.Grow(4 * unix.PathMax)
+	}
+	s.block.Write(path)
+	return s.block.String()[s.block.Len()-len(path):]
 }
 
 // base returns the link in /proc to what a call's relative path starts from.
@@ -107,147 +129,4 @@ func (n *notification) base(c *fileCall) string {
 		return "/proc/" + strconv.Itoa(n.pid()) + "/cwd"
 	}
 	return fdPath(n.pid(), n.int(c.dir))
-}
-
-// watch answers notifications until no process is left under the filter.
-func (p *Process) watch(listener int) {
-	var answering sync.WaitGroup
-	defer unix.Close(listener)
-	defer answering.Wait()
-	// The caller and this thread then take turns on one processor, on Linux 6.6 and later.
-	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	var byNumber [firstUnknownCall]*fileCall
-	for i, c := range fileCalls() {
-		byNumber[c.number] = &fileCalls()[i]
-	}
-	n, short := new(notification), make([]byte, 256)
-	for count := 1; ; count++ {
-		if count%128 == 0 { // Or the Go runtime takes this loop for a hog, and polls it every 20 µs.
-			runtime.Gosched()
-		}
-		*n = notification{listener: listener, short: short}
-		if err := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)); err != nil {
-			state := []unix.PollFd{{Fd: int32(listener)}}
-			if _, _ = unix.Poll(state, 0); !errors.Is(err, unix.ENOENT) || state[0].Revents&unix.POLLHUP != 0 {
-				return
-			}
-			continue // The caller was interrupted.
-		}
-		switch c := byNumber[n.number]; {
-		case c != nil && c.change != nil && p.mode == Landlock:
-			p.note(n, c, c.name)
-			n.answer(p.change(n, c))
-		case c != nil:
-			if a, named := p.note(n, c, c.name); named && p.Absent != nil && p.Absent(a) {
-				n.answer(unix.ENOENT)
-			} else {
-				n.answer(errProceed)
-			}
-		case n.number == unix.SYS_CONNECT:
-			slow := *n
-			answering.Go(func() { slow.answer(p.connect(&slow)) })
-		case n.number == unix.SYS_RT_SIGACTION:
-			n.restartAfterChildren()
-			n.answer(errProceed)
-		case n.number == unix.SYS_LISTEN:
-			n.answer(listen(n))
-		case slices.Contains(signalCalls(), n.number) || slices.Contains(steeringCalls(), n.number):
-			n.answer(p.reach(n))
-		default:
-			n.answer(unix.ENOSYS)
-		}
-	}
-}
-
-// note queues the files that a call names. They are judged later, since the caller is waiting.
-func (p *Process) note(n *notification, c *fileCall, name string) (access trace.Access, named bool) {
-	if c.second != nil {
-		defer p.note(n, c.second, name)
-	}
-	if c.path == none {
-		return access, false
-	}
-	path, ok := n.text(n.args[c.path])
-	if !ok || path == "" {
-		return access, false
-	}
-	if path[0] != '/' {
-		base, err := os.Readlink(n.base(c))
-		if err != nil {
-			return access, false
-		}
-		path = base + "/" + path
-	}
-	use := c.use
-	if use == trace.Read && c.flags != 0 {
-		flags := n.args[c.flags]
-		if n.number == unix.SYS_OPENAT2 { // There they start a struct.
-			var how [8]byte
-			n.read(flags, how[:])
-			flags = binary.NativeEndian.Uint64(how[:])
-		}
-		switch {
-		case flags&unix.O_PATH != 0:
-			use = trace.Look
-		case flags&unix.O_CREAT != 0:
-			use = trace.Create
-		case flags&openWrites != 0:
-			use = trace.Write
-		}
-	}
-	if access = (trace.Access{Call: name, Path: path, Use: use}); p.mode == Trace {
-		// A trace has to see what exists before the call, and leaves out what the caller will be refused anyway.
-		mode := map[trace.Use]uint32{trace.Read: unix.R_OK, trace.Write: unix.W_OK, trace.Create: unix.W_OK}[use]
-		if !errors.Is(unix.Access(path, mode), unix.EACCES) {
-			p.Files(access)
-		}
-	} else {
-		p.accesses.add(access)
-	}
-	return access, true
-}
-
-// A batch delivers accesses many at a time, because waking a thread for each would cost more than the call.
-type batch struct {
-	deliver func(trace.Access)
-
-	mu, delivering sync.Mutex
-	queue, spare   []trace.Access
-}
-
-func (b *batch) add(a trace.Access) {
-	b.mu.Lock()
-	b.queue = append(b.queue, a)
-	size := len(b.queue)
-	b.mu.Unlock()
-	switch {
-	case size == 1:
-		time.AfterFunc(25*time.Millisecond, b.flush)
-	case size >= 8192:
-		b.flush()
-	}
-}
-
-func (b *batch) flush() {
-	b.delivering.Lock()
-	defer b.delivering.Unlock()
-	b.mu.Lock()
-	queue := b.queue
-	b.queue = b.spare
-	b.mu.Unlock()
-	for _, a := range queue {
-		b.deliver(a)
-	}
-	clear(queue)
-	b.spare = queue[:0]
-}
-
-// HasLinks reports whether a path leads through a symbolic link.
-func HasLinks(path string) bool {
-	// Asking for a folder leaves nothing to close after a file.
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
-	if err == nil {
-		_ = unix.Close(fd)
-	}
-	return errors.Is(err, unix.ELOOP)
 }

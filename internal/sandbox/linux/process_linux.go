@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"warden/internal/sandbox/egress"
+	"warden/internal/sandbox/exact"
 	"warden/internal/sandbox/trace"
 )
 
@@ -119,7 +119,7 @@ func (p *Process) spawn(spec *Spec, stdio [3]*os.File) error {
 	}
 	_ = specIn.Close()
 	// A keeper that gets half a spec says so.
-	data, _ := spec.encode()
+	data, _ := exact.Marshal(spec)
 	_, _ = specOut.Write(data)
 	return nil
 }
@@ -140,7 +140,7 @@ func (p *Process) drain() {
 	p.mu.Lock()
 	p.ended = true
 	for _, l := range p.outbound {
-		_ = l.SetDeadline(time.Now().Add(10 * time.Millisecond)) // Long enough to accept what is waiting.
+		egress.StopAccepting(l)
 	}
 	p.mu.Unlock()
 	egress.Finish(p.carrying.Wait)
@@ -162,21 +162,24 @@ func (p *Process) release() {
 func (p *Process) reap() string { return fmt.Sprintf("status %d", reap(p.keeper, p.keeper)) }
 
 // Signal passes a signal to the command.
-func (p *Process) Signal(s syscall.Signal) {
+func (p *Process) Signal(s os.Signal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.ended {
-		_ = p.control.send(msgSignal, strconv.Itoa(int(s)), noFD)
+		_ = p.control.send(msgSignal, strconv.Itoa(int(s.(syscall.Signal))), noFD)
 	}
 }
 
-// SignalAll sends a signal to the command and all its descendants.
-func (p *Process) SignalAll(s syscall.Signal) {
+// Kill ends the command, and the keeper then ends the rest.
+func (p *Process) Kill() { p.Signal(unix.SIGKILL) }
+
+// Terminate asks every process to end.
+func (p *Process) Terminate() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.ended {
 		for _, pid := range descendants(p.keeper) {
-			_ = unix.Kill(pid, s)
+			_ = unix.Kill(pid, unix.SIGTERM)
 		}
 	}
 }
@@ -192,34 +195,4 @@ func UsageUnder(keeper int) (memory int64, processes int) {
 		}
 	}
 	return memory, processes
-}
-
-// serve takes over a listener that was bound inside. Its address, not anything
-// that the command said, decides where a connection goes.
-func (p *Process) serve(fd int) {
-	f := os.NewFile(uintptr(fd), "listener")
-	defer f.Close()
-	l, err := net.FileListener(f)
-	if err != nil {
-		return
-	}
-	p.closers = append(p.closers, l)
-	accept := func() {
-		egress.Serve(l, func(conn net.Conn) { p.carry(conn, conn.LocalAddr().(*net.TCPAddr).AddrPort()) })
-	}
-	if l.Addr().(*net.TCPAddr).Port == dnsPort {
-		go accept()
-		return
-	}
-	p.outbound = append(p.outbound, l.(*net.TCPListener))
-	p.carrying.Go(accept)
-}
-
-func (p *Process) resolve(fd int) {
-	f := os.NewFile(uintptr(fd), "resolver")
-	defer f.Close()
-	if conn, err := net.FilePacketConn(f); err == nil {
-		p.closers = append(p.closers, conn)
-		go p.Network.ServeDNS(conn)
-	}
 }

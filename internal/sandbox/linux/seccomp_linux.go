@@ -157,15 +157,6 @@ func (r rules) shareNothing(ask program) {
 	r.set(argument(0).oneOf(keeper, denied, allow()), unix.SYS_PIDFD_OPEN)
 }
 
-// signalCalls and steeringCalls take a process as their first argument.
-func signalCalls() []uint32 {
-	return []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO}
-}
-
-func steeringCalls() []uint32 {
-	return []uint32{unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETATTR}
-}
-
 // Notifications reports whether this process could get seccomp notifications, by asking for them on a thread that it then discards.
 func Notifications() error {
 	result := make(chan error)

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ func IdentityFiles() []string {
 // Ambient reports whether a path is one that programs consult by habit and do
 // without, or that a sandbox supplies. It is worth neither a log line nor a grant.
 func Ambient(path string) bool {
-	if within(path, "/proc", "/sys", "/dev", "/run/systemd/resolve") {
+	if config.WithinAny([]string{"/proc", "/sys", "/dev", "/run/systemd/resolve"}, path) {
 		return true
 	}
 	name, inEtc := strings.CutPrefix(path, "/etc/")
@@ -37,17 +38,13 @@ func Ambient(path string) bool {
 		slices.Contains([]string{"host.conf", "gai.conf", "locale.alias", "ld.so.preload", "selinux", "selinux/config"}, name))
 }
 
-func within(path string, dirs ...string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return config.Within(dir, path) })
+// realPath follows the links in a path, if it exists.
+func realPath(path string) string {
+	real, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(real, path)
 }
 
-// home returns the real path of the home folder.
-func home() string {
-	if real, err := filepath.EvalSymlinks(config.Home()); err == nil {
-		return real
-	}
-	return config.Home()
-}
+func home() string { return realPath(config.Home()) }
 
 // Broad reports whether a folder holds the files of many unrelated programs, and so is never granted by inference.
 func Broad(dir string) bool {
