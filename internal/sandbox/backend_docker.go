@@ -56,7 +56,7 @@ func startInDocker(j *job) (tree, error) {
 	if j.needsNetwork() {
 		c.Ports = j.ports()
 	}
-	if c.Mounts, err = j.dockerMounts(mounted); err != nil {
+	if c.Mounts, err = j.keepingStartupFiles().dockerMounts(mounted); err != nil {
 		return nil, err
 	}
 	p, err := docker.Start(c, j.stdio, j.network)

@@ -58,7 +58,7 @@ func (j *job) startLinux(spec *linux.Spec, host linux.Host) (tree, error) {
 }
 
 func startInNamespaces(j *job) (tree, error) {
-	spec, v := j.spec(linux.Namespaces), newView(j, true)
+	spec, v := j.spec(linux.Namespaces), newView(j.keepingStartupFiles(), true)
 	var err error
 	if spec.Mounts, err = v.mounts(); err != nil {
 		return nil, err
@@ -129,6 +129,7 @@ func landlockWeaker() []string {
 		"a command cannot listen on TCP, use UDP or System V IPC, open a new terminal, or set extended attributes",
 		"programs that do not resolve names with glibc need the proxy variables, which are set",
 		"a policy is refused if it needs an exception inside a grant: a read-only folder, or Warden's own files",
+		"git hooks and other start-up files inside a write grant can be changed",
 		"processes survive if Warden's keeper process is killed with SIGKILL; they stay confined",
 	}
 	if linux.ABI() < linux.ABIUnix {

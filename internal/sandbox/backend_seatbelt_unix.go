@@ -94,7 +94,7 @@ func startUnderSeatbelt(j *job) (_ tree, err error) {
 			_ = os.RemoveAll(scratch)
 		}
 	}()
-	profile, env := j.profile(scratch), withEnv(j.env, "TMPDIR="+scratch)
+	profile, env := j.keepingStartupFiles().profile(scratch), withEnv(j.env, "TMPDIR="+scratch)
 	if j.needsNetwork() {
 		preload := filepath.Join(scratch, "warden-egress.cjs")
 		proxy, err1 := t.open(j.network.Proxy)

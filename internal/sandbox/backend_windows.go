@@ -32,6 +32,7 @@ func appContainerWeaker() []string {
 	return []string{
 		"a policy that allows any host goes to Docker, or is refused",
 		"so does one that needs an exception inside a grant: a read-only folder, or Warden's own files",
+		"git hooks and other start-up files inside a write grant can be changed",
 		"blocked files are not logged or asked about",
 		"whatever Windows opens to all applications is readable, such as Program Files",
 		"granting a large folder is slow, since each file's permissions are rewritten",

@@ -58,6 +58,17 @@ func fileProperties() []property {
 			w.denied("write", "out/deep/fixed/file")
 			w.denied("rename", "out/deep", "out/aside")
 		}},
+		{"start-up files inside a write grant stay read-only", func(w *world) {
+			for _, name := range []string{".git/hooks/pre-commit", ".git/config", ".git/index", ".claude/settings.json", ".mcp.json", ".warden/rules.toml"} {
+				w.Write("project/out/"+name, "as it was")
+			}
+			w.allowed("all", "write", "out/.git/index", "then", "write", "out/.git/new", "then", "read", "out/.git/config", "then", "write", "out/new")
+			w.blockedEach("write out/.git/hooks/pre-commit", "write out/.git/hooks/post-merge", "write out/.git/config", "rename out/.git/new out/.git/config",
+				"rename out/.git out/aside", "write out/.claude/settings.local.json", "remove out/.mcp.json", "write out/.warden/rules.toml")
+			w.policy("filesystem: {write: [out, out/.git, out/.mcp.json]}")
+			w.allowed("all", "write", "out/.git/hooks/post-merge", "then", "rename", "out/.git/new", "out/.git/config", "then", "write", "out/.mcp.json")
+			w.denied("write", "out/.warden/rules.toml")
+		}},
 		{"write inside read, single files, links and spaces", func(w *world) {
 			w.Write("project/in/cache/old", "")
 			w.Write("project/private/one file", "")

@@ -44,6 +44,8 @@ type grant struct {
 	Write bool
 	// implied is true for the command's runtime, which the policy does not spell out.
 	implied bool
+	// liftedBy is set for a start-up file that is kept read-only, to the write grant that would open it.
+	liftedBy string
 }
 
 func newPlan(o Options) (*plan, error) {

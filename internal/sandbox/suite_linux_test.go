@@ -23,6 +23,7 @@ const nobody = 65534
 func systemSubjects() []subject {
 	noMounts := both(
 		because("the landlock backend refuses such a policy", "read inside write stays read-only", "Warden's files are out of reach inside a grant", "a link to the policy cannot be replaced inside a grant"),
+		because("Landlock can only add rights", "start-up files inside a write grant stay read-only"),
 		because("the landlock backend has no root or network of its own", "the sandbox's own TCP servers work", "an allowed name works by raw TCP"))
 	oldNamespaces := because("it takes Landlock version 9", "a Unix socket in a read grant is unreachable")
 	oldLandlock := both(noMounts, because("it takes Landlock version 9", "the sandbox's own Unix sockets work"))
@@ -88,6 +89,8 @@ func linuxProperties() []property {
 			w.Write(".gitconfig", "[user]\nname = unread\n")
 			w.policy(grants + "env: {allow: [HOME]}")
 			w.expect(w.confine("sh", "-c", "cd out && git init -q . && cp -a ../in . && tar cf in.tar in && tar xf in.tar && git add . && git status --short"), 0, "A  in/note")
+			// The repository now has start-up files, which everyday work does not write.
+			w.expect(w.confine("sh", "-c", "cd out && git -c user.name=a -c user.email=a@example.test commit -qm first && git switch -qc other && git gc -q && git log --oneline"), 0, "first")
 		}},
 		{"new files belong to the caller", func(w *world) {
 			w.allowed("all", "write", "out/new", "then", "chown", "out/new")

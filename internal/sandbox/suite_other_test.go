@@ -21,6 +21,7 @@ func systemSubjects() []subject {
 	}
 	return []subject{{name: "windows", backend: "windows", lacks: both(online, unloggedBecause("only an administrator can see what Windows blocks"),
 		because("the windows backend refuses such a policy", "read inside write stays read-only", "Warden's files are out of reach inside a grant", "a link to the policy cannot be replaced inside a grant"),
+		because("an ACL entry only adds rights", "start-up files inside a write grant stay read-only"),
 		because("Windows says that access is denied", "an ungranted file seems not to exist"),
 		because("Windows has no signals", "signals pass through"),
 		because("an AppContainer cannot make links", "a planted link does not widen the next run"),

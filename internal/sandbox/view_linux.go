@@ -178,7 +178,9 @@ func (v *view) judge(a trace.Access) {
 	needed := config.Grant{List: config.GrantRead, Value: real}
 	if a.Use.Writes() {
 		needed.List = config.GrantWrite
-		if a.Use == trace.Remove || a.Use == trace.Create && !exists {
+		if g, _ := v.grantOver(real); g.liftedBy != "" {
+			needed.Value = g.liftedBy
+		} else if a.Use == trace.Remove || a.Use == trace.Create && !exists {
 			needed.Value = filepath.Dir(real)
 		}
 	}
