@@ -10,6 +10,7 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"warden/internal/testenv"
@@ -25,7 +26,8 @@ const (
 func capped(t *testing.T, h *testenv.Home, megabytes int, args ...string) *exec.Cmd {
 	script := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec "$@"`, megabytes<<10, cpuSeconds)
 	cmd := h.Command("sh", append([]string{"-c", script, "sh", testenv.Binary(t)}, args...)...)
-	cmd.Env = append(cmd.Env, "GOMAXPROCS=2") // Each thread's stack counts as data.
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=2")            // Each thread's stack counts as data.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Away from the terminal of whoever runs the tests.
 	return cmd
 }
 
