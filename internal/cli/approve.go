@@ -56,31 +56,28 @@ func (o *decideOptions) run(ctx context.Context, l *ledger.Ledger, ids []string)
 		return err
 	}
 	pending := slices.DeleteFunc(slices.Clone(gates), func(g gate.Gate) bool { return g.Status != gate.Pending })
-	out := term.Stdout()
-	decide := func(g gate.Gate) (gate.Gate, error) { return g, nil }
+	var key *approver.Key
+	var at ledger.Checkpoint
 	if len(pending) > 0 {
-		key, at, err := o.review(ctx, l, pending)
-		if err != nil {
+		if key, at, err = o.review(ctx, l, pending); err != nil {
 			return err
 		}
-		decide = func(g gate.Gate) (gate.Gate, error) { return gate.Decide(ctx, l, key, g, o.verdict, o.reason, at) }
 	}
+	out := term.Stdout()
 	var failures []error
 	for _, g := range gates {
 		if g.Status != gate.Pending {
 			out.Printf("%s %s was %s before\n", out.Mark(true), g.ID, g.Status)
-		} else if g, err = decide(g); err != nil {
+		} else if g, err = gate.Decide(ctx, l, key, g, o.verdict, o.reason, at); err != nil {
 			failures = append(failures, err)
 			continue
 		} else {
 			out.Printf("%s %s %s\n", out.Mark(true), g.ID, g.Status)
 		}
-		if apply := effectOf(g.Kind).apply; apply != nil && g.Status == gate.Approved {
-			if err := gate.Apply(ctx, l, g.ID, apply); errors.Is(err, gate.ErrElsewhere) {
-				out.Printf("  It takes effect on the machine that asked.\n")
-			} else if err != nil {
-				failures = append(failures, fmt.Errorf("%s is approved, but could not be applied: %w\n'warden approve %[1]s' tries again", g.ID, err))
-			}
+		if err := applyGate(ctx, l, &g); errors.Is(err, gate.ErrElsewhere) {
+			out.Printf("  It takes effect on the machine that asked.\n")
+		} else if err != nil {
+			failures = append(failures, err)
 		}
 	}
 	return errors.Join(failures...)
@@ -146,15 +143,4 @@ func requireApprover(roster *approver.Roster, keyFile string) error {
 		return err
 	}
 	return roster.Require(public)
-}
-
-// applyRemoteApprovals does here, until ctx ends, what `warden approve` could not do from another machine.
-func applyRemoteApprovals(ctx context.Context, l *ledger.Ledger) {
-	gate.Watch(ctx, l, func(g gate.Gate) {
-		if apply := effectOf(g.Kind).apply; apply != nil {
-			if err := gate.Apply(ctx, l, g.ID, apply); err != nil {
-				term.Stderr().Warnf("%s is approved, but could not be applied: %s", g.ID, gateText(err.Error(), 500))
-			}
-		}
-	})
 }

@@ -1,8 +1,14 @@
 package cli
 
 import (
+	"context"
+	"fmt"
+	"slices"
+
+	"warden/internal/cli/term"
 	"warden/internal/gateway"
 	"warden/internal/guard"
+	"warden/internal/ledger"
 	"warden/internal/ledger/gate"
 	"warden/internal/sandbox"
 	"warden/internal/setup"
@@ -28,6 +34,32 @@ func gateEffects() []gateEffect {
 		{migrate.RestoreGate, migrate.ApplyRestore, migrate.DescribeRestore},
 		{setup.UpdateGate, setup.ApplyUpdates, setup.DescribeUpdates},
 		{sandbox.FileGate, sandbox.ApplyGate, sandbox.DescribeGate},
-		// {kind, apply, describe},
 	}
+}
+
+func effectOf(kind string) gateEffect {
+	effects := gateEffects()
+	if i := slices.IndexFunc(effects, func(e gateEffect) bool { return e.kind == kind }); i >= 0 {
+		return effects[i]
+	}
+	return gateEffect{}
+}
+
+// applyGate has the effect of a gate, if it is approved and has one.
+func applyGate(ctx context.Context, l *ledger.Ledger, g *gate.Gate) error {
+	if apply := effectOf(g.Kind).apply; apply != nil && g.Status == gate.Approved {
+		if err := gate.Apply(ctx, l, g.ID, apply); err != nil {
+			return fmt.Errorf("%s is approved, but could not be applied: %w\n'warden approve %[1]s' tries again", g.ID, err)
+		}
+	}
+	return nil
+}
+
+// applyRemoteApprovals does here, until ctx ends, what `warden approve` could not do from another machine.
+func applyRemoteApprovals(ctx context.Context, l *ledger.Ledger) {
+	gate.Watch(ctx, l, func(g gate.Gate) {
+		if err := applyGate(ctx, l, &g); err != nil {
+			term.Stderr().Warnf("%s", gateText(err.Error(), 600))
+		}
+	})
 }

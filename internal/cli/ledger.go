@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +8,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"warden/internal/cli/term"
+	"warden/internal/config"
 	"warden/internal/ledger"
-	"warden/internal/ledger/approver"
 	"warden/internal/ledger/gate"
 	"warden/internal/ledger/history"
 )
+
+// withLedger makes the body of a command that works on the user's ledger.
+func withLedger(run func(ctx context.Context, l *ledger.Ledger, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		l, err := ledger.Open(".")
+		if err != nil {
+			return err
+		}
+		defer l.Close()
+		err = run(cmd.Context(), l, args)
+		if ledger.Broken(err) {
+			return fmt.Errorf("%w\n%s", err, afterBreak)
+		} else if errors.Is(err, gate.ErrNotFound) {
+			return config.Invalid("%v; 'warden gates' lists those that wait", err)
+		}
+		return err
+	}
+}
+
+const afterBreak = "Nothing is repaired. Restore the ledger, or run 'warden ledger restart' to archive it and go on."
 
 func ledgerCommand() *cobra.Command {
 	return parent("ledger", "Anchor, copy, share or restart the ledger",
@@ -92,111 +111,4 @@ func ledgerGrantCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the SQL instead of running it")
 	return cmd
-}
-
-type restartOptions struct {
-	keyFile, name string
-	lost          bool
-}
-
-func ledgerRestartCommand() *cobra.Command {
-	var o restartOptions
-	cmd := &cobra.Command{
-		Use:   "restart",
-		Short: "Archive a damaged ledger and go on in a new one, under your signature",
-		Long: `Archive the ledger as it is, and begin a new one that names the archive and its hash.
-Approvers carry over. Tasks and gates do not.`,
-		Args: cobra.NoArgs,
-		RunE: withLedger(o.run),
-	}
-	cmd.Flags().BoolVar(&o.lost, "lost-passphrase", false, "replace all approvers with a new key; every later report says so")
-	cmd.Flags().StringVar(&o.name, "name", "", "what the ledger calls a new approver (default: your login)")
-	approverKeyFlag(cmd, &o.keyFile)
-	return cmd
-}
-
-func (o *restartOptions) run(ctx context.Context, l *ledger.Ledger, _ []string) error {
-	tty, err := term.OpenTTY()
-	if err != nil {
-		return err
-	}
-	defer tty.Close()
-	v, err := history.Verify(ctx, l, ledger.Check{})
-	if err != nil {
-		return err
-	}
-	roster, reason := cmp.Or(v.Roster, &approver.Roster{}), "the passphrase was lost"
-	switch {
-	case o.lost:
-	case v.Valid:
-		return errors.New("the ledger is sound, so there is nothing to restart; if no approver can sign any more, add --lost-passphrase")
-	case v.Break != nil:
-		reason = v.Break.Error()
-	default:
-		reason = fmt.Sprintf("line %d is forged", v.Forgeries[0].Line)
-	}
-	vouched := !o.lost && len(roster.Current()) > 0
-	if vouched {
-		if err := requireApprover(roster, o.keyFile); err != nil {
-			return fmt.Errorf("%w\nIf no approver can sign any more, add --lost-passphrase", err)
-		}
-	}
-	tty.Printf("Signing archives %s and begins a new ledger, because %s.\nOpen tasks and gates end.\n", l, gateText(reason, 300))
-	if vouched {
-		for _, a := range roster.Current() {
-			tty.Printf("Still an approver: %s, %s\n", gateText(a.Name, 100), a.Fingerprint())
-		}
-	} else {
-		tty.Println(tty.Yellow("No earlier approver vouches for this. You become the only one, and every later report will say so."))
-	}
-	var key *approver.Key
-	if o.lost && o.keyFile == "" {
-		key, err = makeApproverKey(tty)
-	} else {
-		key, err = unlockOrMakeKey(tty, o.keyFile)
-	}
-	if err != nil {
-		return err
-	}
-	genesis, err := approver.Restart(ctx, l, roster, key, approverName(o.name), reason)
-	if err != nil {
-		return err
-	}
-	out := term.Stdout()
-	out.Printf("%s Restarted. The old events are in %s.\n", out.Mark(true), genesis.Archive.Name)
-	return gate.DropSubjects(v.Checkpoint)
-}
-
-func examineLedger(ctx context.Context) []doctorCheck {
-	l, err := ledger.Open(".")
-	if err != nil {
-		return []doctorCheck{{"ledger", checkFail, err.Error(), "correct WARDEN_LEDGER, or \"ledger\" in the registry"}}
-	}
-	defer l.Close()
-	v, err := history.Verify(ctx, l, ledger.Check{})
-	switch {
-	case err != nil:
-		return []doctorCheck{{"ledger", checkFail, err.Error(), "nothing can be approved until it can be read"}}
-	case v.Break != nil:
-		return []doctorCheck{{"ledger", checkFail, v.Break.Error(), "restore it, or run: warden ledger restart"}}
-	}
-	checks := []doctorCheck{{"ledger", checkOK, fmt.Sprintf("%s, events verified: %d", l, v.Events), ""}}
-	if !v.Valid {
-		checks[0] = doctorCheck{"ledger", checkFail, fmt.Sprintf("line %d is forged", v.Forgeries[0].Line), "warden replay"}
-	}
-	for _, warning := range v.Warnings {
-		checks = append(checks, doctorCheck{"history", checkWarn, warning, ""})
-	}
-	if n := len(v.Roster.Current()); n == 0 {
-		checks = append(checks, doctorCheck{"approvers", checkWarn, "none, so no gate can be approved", "warden approvers create"})
-	} else {
-		checks = append(checks, doctorCheck{"approvers", checkOK, fmt.Sprintf("%d enrolled", n), ""})
-	}
-	switch gates, err := gate.List(ctx, l); {
-	case err != nil:
-		return append(checks, doctorCheck{"gates", checkFail, err.Error(), ""})
-	case len(gates) > 0:
-		return append(checks, doctorCheck{"gates", checkWarn, fmt.Sprintf("%d waiting for a person", len(gates)), "warden gates"})
-	}
-	return append(checks, doctorCheck{"gates", checkOK, "none waiting", ""})
 }

@@ -9,16 +9,12 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"warden/internal/cli/term"
 	"warden/internal/config"
 	"warden/internal/ledger"
-	"warden/internal/ledger/approver"
-	"warden/internal/ledger/gate"
 	"warden/internal/ledger/history"
-	"warden/internal/ledger/task"
 	"warden/internal/plain"
 )
 
@@ -67,7 +63,7 @@ func (o *replayOptions) replay(ctx context.Context, l *ledger.Ledger, id string)
 	if o.checkpoint != "" {
 		text, err := config.ReadText(o.checkpoint)
 		if err != nil {
-			return &config.InputError{Err: err}
+			return err
 		}
 		kept, err := ledger.ParseCheckpoint(string(text))
 		if err != nil {
@@ -153,60 +149,4 @@ func printHistoryWarnings(out *term.Printer, v *history.Verdict) {
 	for _, f := range v.Forgeries {
 		out.Printf("%s FORGED %s at line %d, which has no effect: %s\n", out.Mark(false), f.Type, f.Line, gateText(f.Reason, 300))
 	}
-}
-
-func exportTask(ctx context.Context, l *ledger.Ledger, id string) error {
-	if id == "" {
-		return config.Invalid("--export needs the id of a task")
-	}
-	export, err := task.NewExport(ctx, l, id)
-	if err != nil {
-		return err
-	}
-	return printJSON(export)
-}
-
-// verifyExport touches no ledger, so that it can run in CI.
-func (o *replayOptions) verifyExport(id string) error {
-	trusted, err := approver.ReadKeys(approver.Namespace, o.approvers...)
-	if err != nil {
-		return err
-	}
-	text, err := config.ReadText(o.proof)
-	if err != nil {
-		return &config.InputError{Err: err}
-	}
-	var export task.Export
-	if err := config.DecodeJSON(o.proof, text, &export); err != nil {
-		return err
-	}
-	proof, err := export.Verify(trusted)
-	if err != nil {
-		return fmt.Errorf("%s proves nothing: %w", o.proof, err)
-	}
-	g, out := proof.Gate, term.Stdout()
-	if id != "" && id != g.TaskID {
-		return fmt.Errorf("%s is about %s, not %s", o.proof, g.TaskID, id)
-	}
-	if o.asJSON {
-		result := struct {
-			gate.Gate `json:",embed"`
-			Envelopes []jsontext.Value `json:"envelopes"`
-		}{Gate: g}
-		for _, e := range proof.Envelopes {
-			result.Envelopes = append(result.Envelopes, e.Data)
-		}
-		err = printJSON(result)
-	} else {
-		if !o.quiet {
-			out.Printf("%s\n%s\n", gateText(g.Summary, 500), gateText(g.Project, 500))
-			showEnvelopes(out, proof.Envelopes)
-			out.Println()
-		}
-		out.Printf("%s %s was %s by %s.\n", out.Mark(g.Status == gate.Approved), gateText(g.TaskID, 40), g.Status, g.Approver)
-	}
-	if err == nil && g.Status != gate.Approved {
-		return exit(exitFailure)
-	}
-	return err
 }

@@ -14,13 +14,13 @@ import (
 // lines streams the stored bytes from the event "from" on, for the browser to check.
 func (s *Server) lines(w http.ResponseWriter, r *http.Request) {
 	// The checkpoint comes first: it may lag the lines, but must never be ahead of them.
-	seen, err := s.ledger.LastSeen(r.Context())
+	known, err := s.ledger.Remembered(r.Context())
 	if err != nil {
 		fail(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Warden-Checkpoint", fmt.Sprintf("%d %x", seen.Seq, seen.Sum))
+	w.Header().Set("Warden-Checkpoint", fmt.Sprintf("%d %x", known.Size, known.Last().Sum))
 	out, began := bufio.NewWriterSize(w, 64<<10), false
 	err = s.ledger.Lines(r.Context(), ledger.Query{From: number(r.URL.Query(), "from")}, func(line []byte) bool {
 		began = true

@@ -117,8 +117,7 @@ func (s *Server) envelopes(ctx context.Context, q url.Values) (p panel[envelope]
 	}
 	for _, e := range events {
 		if p.counts(true, pageRows) {
-			work := task.Envelope{Payload: e.Data}
-			_ = e.Decode(&work) // What is no envelope is shown whole.
+			work := task.EnvelopeOf(e)
 			p.Items = append(p.Items, envelope{plain.Clip(work.Type, 40), indented(work.Payload)})
 		}
 	}

@@ -78,10 +78,4 @@ func rowOf(e ledger.Event) row {
 	}
 }
 
-func indented(data jsontext.Value) string {
-	if len(data) <= maxShown { // Indenting deep nesting takes the square of its size.
-		data = data.Clone()
-		_ = data.Indent(jsontext.WithIndent("  "))
-	}
-	return plain.Clip(string(data), maxShown)
-}
+func indented(data jsontext.Value) string { return plain.Clip(history.Indent(data), maxShown) }

@@ -26,7 +26,7 @@ func Copy(ctx context.Context, from, to *Ledger) (copied int64, err error) {
 		return 0, fmt.Errorf("%s: %w", to, err)
 	}
 	if target.Size > 0 {
-		if last, err := from.At(ctx, target.Size); err != nil || last.Hash() != fmt.Sprintf("%x", target.last) {
+		if last, err := from.At(ctx, target.Size); err != nil || last.Mark() != target.Last() {
 			return 0, fmt.Errorf("%s already has events that %s has not; two histories cannot be merged", to, from)
 		}
 	}

@@ -53,11 +53,11 @@ type Event struct {
 	Line           []byte // the stored bytes, without the newline
 }
 
+// Mark returns the event's place and hash.
+func (e Event) Mark() Mark { return Mark{e.Seq, sha256.Sum256(e.Line)} }
+
 // Hash returns what the next event holds as "prev".
-func (e Event) Hash() string {
-	sum := sha256.Sum256(e.Line)
-	return hex.EncodeToString(sum[:])
-}
+func (e Event) Hash() string { return fmt.Sprintf("%x", e.Mark().Sum) }
 
 // Decode reads the event's data into v.
 func (e Event) Decode(v any) error {

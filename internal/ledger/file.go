@@ -121,10 +121,8 @@ func (s *fileStore) update(ctx context.Context, change func(*Tx) error) error {
 			return err
 		}
 	}
-	data := joinLines(tx.lines)
-	if n, err := f.WriteAt(data, end); err != nil {
-		// Whole lines stay, unacknowledged, since another process may have read them already.
-		return errors.Join(err, f.Truncate(end+int64(bytes.LastIndexByte(data[:n], '\n')+1)))
+	if err := writeLines(f, end, tx.lines); err != nil {
+		return err
 	}
 	if synced > 0 {
 		// Others may write now, and share the sync. Without a checkpoint they wait, or they would report it lost.
@@ -134,6 +132,15 @@ func (s *fileStore) update(ctx context.Context, change func(*Tx) error) error {
 		return err
 	}
 	return s.sync(ctx, f, tx.Head, func() bool { return checkpoint.covers(tx.Origin, tx.Size) })
+}
+
+func writeLines(f file, offset int64, lines [][]byte) error {
+	data := joinLines(lines)
+	if n, err := f.WriteAt(data, offset); err != nil {
+		// Whole lines stay, unacknowledged, since another process may have read them already.
+		return errors.Join(err, f.Truncate(offset+int64(bytes.LastIndexByte(data[:n], '\n')+1)))
+	}
+	return nil
 }
 
 // sync makes the events up to h durable. Writers take turns, and each syncs all that has been
@@ -205,15 +212,6 @@ func (s *fileStore) wait(ctx context.Context, size int64) error {
 		if err := sleep(ctx, pollEvery); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }
 

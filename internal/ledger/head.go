@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -25,6 +26,12 @@ type BreakError struct {
 
 func (e *BreakError) Error() string {
 	return fmt.Sprintf("the ledger is broken at line %d: %s", e.Line, e.Reason)
+}
+
+// Broken reports whether err is a [BreakError], which no second attempt mends.
+func Broken(err error) bool {
+	_, broken := errors.AsType[*BreakError](err)
+	return broken
 }
 
 func cutShort(size, had int64) *BreakError {
@@ -140,6 +147,9 @@ func validOrigin(origin string) bool {
 	_, err := hex.DecodeString(id)
 	return ok && err == nil && len(id) == 32
 }
+
+// Last returns the last event. To a reader who follows the chain that far, its hash vouches for as much as the root does.
+func (h *Head) Last() Mark { return Mark{h.Size, h.last} }
 
 // Checkpoint returns the size and the RFC 6962 root of the events so far.
 func (h *Head) Checkpoint() Checkpoint {

@@ -144,21 +144,18 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 	})
 }
 
-func TestFollowSeesOldAndNewLines(t *testing.T) {
+func TestNextSeesOldAndNewEvents(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		fill(t, s.Ledger, 3)
 		limited, cancel := context.WithTimeout(ctx, 20*time.Second) // Less than PostgreSQL's wait looks again by itself.
 		defer cancel()
-		var seen []int64
-		check(t, s.Ledger.Follow(limited, 1, func(line []byte) bool {
-			seq := must(ledger.Parse(line)).Seq
-			if seen = append(seen, seq); seq == 3 || seq == 4 {
+		for size := int64(2); size < 5; size++ {
+			if size > 2 {
 				time.AfterFunc(100*time.Millisecond, func() { _ = s.Ledger.Refuse(ctx, ledger.Refusal{}) })
 			}
-			return seq < 5
-		}))
-		if !slices.Equal(seen, []int64{2, 3, 4, 5}) {
-			t.Errorf("saw %v", seen)
+			if head := must(s.Ledger.Next(limited, size)); head.Size != size+1 {
+				t.Fatalf("after %d events came %d", size, head.Size)
+			}
 		}
 		testenv.Eventually(t, "the last append is over", func() bool { return must(s.Ledger.Remembered(ctx)).Size == 5 })
 	})
@@ -273,6 +270,23 @@ func FuzzParse(f *testing.F) {
 		}
 		if check(t, json.Unmarshal([]byte(line), &want)); want.Seq != e.Seq || want.Type != e.Type || want.TaskID != e.TaskID || want.Agent != e.Agent {
 			t.Errorf("read %+v, want %+v", e, want)
+		}
+	})
+}
+
+// FuzzRemote checks that no password in a remote's URL reaches the project's name.
+func FuzzRemote(f *testing.F) {
+	f.Add("hun%ter#2/?@", "example.com:2222/team/app.git")
+	h := testenv.NewHome(f)
+	file := h.Write("project/.git/config", "")
+	f.Fuzz(func(t *testing.T, password, rest string) {
+		const secret = "hunter2"
+		if strings.Contains(password+rest, "\n") || strings.Contains(strings.ToLower(rest), secret) {
+			return
+		}
+		check(t, os.WriteFile(file, []byte("[remote \"origin\"]\nurl = https://me:"+secret+password+secret+"@"+rest), 0o600))
+		if id := ledger.ProjectID(h.Project); strings.Contains(id, secret) {
+			t.Errorf("the project is %s", id)
 		}
 	})
 }

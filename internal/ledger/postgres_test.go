@@ -23,9 +23,10 @@ func TestServerKilledUnderThirtyTwoWriters(t *testing.T) {
 	server := ledgertest.NewServer(t)
 	s := ledgertest.At(t, server.Database(t))
 	fill(t, s.Ledger, 2)
-	waited := make(chan error, 1)
+	asked, waited := must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d"})), make(chan error, 1)
 	go func() {
-		waited <- s.Ledger.Follow(ctx, 0, func(line []byte) bool { return !bytes.Contains(line, []byte(ledger.Refused)) })
+		_, err := gate.Wait(ctx, s.Ledger, asked.ID)
+		waited <- err
 	}()
 	const each = 80
 	finish := startWriters(t, s, 32, "reserve", each)
@@ -45,7 +46,7 @@ func TestServerKilledUnderThirtyTwoWriters(t *testing.T) {
 	if tasks := requireKept(t, s.Ledger, acknowledged); tasks != 1+len(acknowledged) {
 		t.Errorf("%d tasks, %d acknowledged", tasks, len(acknowledged))
 	}
-	check(t, s.Ledger.Refuse(ctx, ledger.Refusal{}))
+	check(t, gate.Withdraw(ctx, s.Ledger, asked.ID))
 	check(t, <-waited)
 }
 
@@ -180,7 +181,7 @@ func TestAMachineThatOnlyReadCatchesARollback(t *testing.T) {
 	second.Warden("gates")
 	ledgertest.SQL(t, url, "DELETE FROM warden.events WHERE seq > 500")
 	fill(t, ledgertest.At(t, url).Ledger, 700) // A new machine knows no better.
-	if _, caught := errors.AsType[*ledger.BreakError](second.Ledger.Refuse(ctx, ledger.Refusal{})); !caught {
+	if !ledger.Broken(second.Ledger.Refuse(ctx, ledger.Refusal{})) {
 		t.Error("the rolled-back ledger was written to")
 	}
 	if r := second.Run("", "replay", "--quiet"); r.Code != 1 || !strings.Contains(r.Stdout, "rewritten") {
@@ -208,7 +209,7 @@ func TestAWriterThatWasAloneNoticesOthers(t *testing.T) {
 		}
 	}
 	ledgertest.SQL(t, url, "DELETE FROM warden.events WHERE seq > 20")
-	if _, caught := errors.AsType[*ledger.BreakError](machines[0].Refuse(ctx, ledger.Refusal{})); !caught {
+	if !ledger.Broken(machines[0].Refuse(ctx, ledger.Refusal{})) {
 		t.Error("a rollback went unnoticed")
 	}
 }

@@ -40,7 +40,7 @@ func (l *Ledger) postponedDir() string { return l.local + ".postponed" }
 // Postpone keeps a refusal that a database failed to take, for this machine's next
 // append to record. It returns the failure, which may be nil, and says in it what was done.
 func (l *Ledger) Postpone(r Refusal, failure error) error {
-	if _, broken := errors.AsType[*BreakError](failure); failure == nil || broken || !l.Shared() {
+	if failure == nil || Broken(failure) || !l.Shared() {
 		return failure
 	}
 	if waiting, _ := os.ReadDir(l.postponedDir()); len(waiting) >= maxPostponed {

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -31,17 +30,20 @@ func ProjectID(dir string) string {
 	return filepath.ToSlash(root)
 }
 
+// maxGitFile bounds what is read of a folder that anyone may have made.
+const maxGitFile = 16 << 20
+
 // remoteOf returns the URL of origin, or else of the first remote. It does not run git, since hooks ask.
 func remoteOf(root string) (remote string) {
 	gitDir := filepath.Join(root, ".git")
-	if pointer, err := os.ReadFile(gitDir); err == nil { // A submodule.
+	if pointer, err := config.ReadFile(gitDir, maxGitFile); err == nil { // A submodule.
 		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {
 			gitDir = filepath.Join(root, gitDir)
 		}
 	} else if strings.HasSuffix(root, ".git") { // A bare repository.
 		gitDir = root
 	}
-	text, _ := os.ReadFile(filepath.Join(gitDir, "config"))
+	text, _ := config.ReadFile(filepath.Join(gitDir, "config"), maxGitFile)
 	section := ""
 	for line := range strings.Lines(string(text)) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {

@@ -3,7 +3,6 @@ package ledger
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -11,6 +10,7 @@ import (
 // A Query selects lines. The zero value selects all, oldest first.
 type Query struct {
 	From     int64 // the first event to read; zero for the very first, or the very last
+	To       int64 // the last one, when reading forward; zero for no end
 	Backward bool
 	Limit    int // zero for no limit
 
@@ -19,6 +19,14 @@ type Query struct {
 }
 
 func (q Query) filters() bool { return len(q.Types) > 0 || q.TaskID != "" || q.GateID != "" }
+
+func (q Query) beyond(line []byte) bool {
+	if q.To == 0 {
+		return false
+	}
+	seq, _, _ := cutSeq(line)
+	return seq > q.To
+}
 
 // matcher looks for an id or type before it parses, since most lines have neither.
 func (q Query) matcher() func(line []byte) bool {
@@ -43,6 +51,9 @@ func (q Query) matcher() func(line []byte) bool {
 func (l *Ledger) Lines(ctx context.Context, q Query, yield func(line []byte) bool) error {
 	filters, matches, count := q.filters(), q.matcher(), 0
 	return l.store.lines(ctx, q, func(line []byte) bool {
+		if q.beyond(line) {
+			return false
+		}
 		if filters && !matches(line) {
 			return true
 		}
@@ -66,11 +77,16 @@ func (l *Ledger) Each(ctx context.Context, q Query, visit func(Event) error) err
 	return err
 }
 
-// EachChange is [Ledger.Each] for the changes of approvers from event from on, up to h at least.
-// A file has no index of its own, so there it goes to the places that h remembers.
+// Changes selects the changes of approvers, from an event on.
+func Changes(from int64) Query {
+	return Query{From: from, Types: []string{ApproverAdded, ApproverRemoved}}
+}
+
+// EachChange is [Ledger.Each] for [Changes], up to h at least. A file has no
+// index of its own, so there it goes only to the places that h remembers.
 func (l *Ledger) EachChange(ctx context.Context, h *Head, from int64, visit func(Event) error) error {
-	q := Query{From: from, Types: []string{ApproverAdded, ApproverRemoved}}
-	if l.Shared() || h.Size == 0 {
+	q := Changes(from)
+	if l.Shared() {
 		return l.Each(ctx, q, visit)
 	}
 	for _, seq := range h.changes {
@@ -83,9 +99,10 @@ func (l *Ledger) EachChange(ctx context.Context, h *Head, from int64, visit func
 		if err == nil && slices.Contains(q.Types, e.Type) {
 			err = visit(e)
 		}
-		if q.From = seq + 1; err != nil {
+		if err != nil {
 			return err
 		}
+		q.From = seq + 1
 	}
 	return l.Each(ctx, q, visit) // There are more than a head has room for.
 }
@@ -109,30 +126,4 @@ func (l *Ledger) At(ctx context.Context, seq int64) (Event, error) {
 		return Event{}, &BreakError{seq, fmt.Sprintf("event %d is not here", seq)}
 	}
 	return events[0], nil
-}
-
-// Follow passes on every line after event seq, and then each new one, until ctx
-// ends or yield returns false. It outlasts a store that is down, and stops with a
-// [BreakError] at a damaged end.
-func (l *Ledger) Follow(ctx context.Context, seq int64, yield func(line []byte) bool) error {
-	for more := true; ; {
-		err := l.Lines(ctx, Query{From: seq + 1}, func(line []byte) bool {
-			seq++
-			more = yield(line)
-			return more
-		})
-		if err == nil && more {
-			var h Head
-			if h, err = l.Next(ctx, seq); err == nil && h.Size < seq {
-				return &BreakError{h.Size + 1, "the ledger was restarted or cut while it was being read"}
-			}
-		}
-		if _, broken := errors.AsType[*BreakError](err); broken || !more {
-			return err
-		} else if err != nil {
-			if err := sleep(ctx, retryEvery); err != nil {
-				return err
-			}
-		}
-	}
 }

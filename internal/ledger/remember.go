@@ -156,17 +156,7 @@ func (c checkpointFile) replace(ctx context.Context, h *Head) error {
 	return durable.WriteFile(string(c), encodeHead(h), 0o600)
 }
 
-// Remembered returns this machine's checkpoint of the ledger. Its size is zero if there is none.
-func (l *Ledger) Remembered(ctx context.Context) (Checkpoint, error) {
-	h, err := l.checkpointFile().load(ctx)
-	return h.Checkpoint(), err
-}
+// Remembered returns the newest head that this machine has seen, without looking at the ledger. Its size is zero if there is none.
+func (l *Ledger) Remembered(ctx context.Context) (Head, error) { return l.checkpointFile().load(ctx) }
 
 func (l *Ledger) checkpointFile() checkpointFile { return checkpointFile(l.CachePath("checkpoint")) }
-
-// LastSeen returns the event on which this machine's checkpoint ends. To a reader
-// who follows the chain that far, its hash vouches for as much as the root does.
-func (l *Ledger) LastSeen(ctx context.Context) (Mark, error) {
-	h, err := l.checkpointFile().load(ctx)
-	return Mark{h.Size, h.last}, err
-}

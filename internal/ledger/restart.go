@@ -67,7 +67,7 @@ func (l *Ledger) Restart(ctx context.Context, reason string, reset bool, sign fu
 		return g, err
 	}
 	err = l.store.restart(ctx, func(tx *Tx, archive Archive) error {
-		known, err := l.checkpointFile().load(ctx)
+		known, err := l.Remembered(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,9 @@
 package ledger_test
 
 import (
-	"errors"
+	"bytes"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"slices"
 	"strings"
@@ -51,7 +53,7 @@ func TestEveryEditCutReorderAndRehashIsCaught(t *testing.T) {
 			if broken := breakOf(s.Ledger); broken == nil || len(lines) == len(whole) && broken.Line > int64(at+1) {
 				t.Errorf("%s at line %d, rehashed: %v", what, at+1, broken)
 			}
-			if _, refused := errors.AsType[*ledger.BreakError](s.Ledger.Refuse(ctx, ledger.Refusal{})); !refused {
+			if !ledger.Broken(s.Ledger.Refuse(ctx, ledger.Refusal{})) {
 				t.Errorf("after %s at line %d, rehashed, the ledger was written to", what, at+1)
 			}
 		}
@@ -100,7 +102,7 @@ func TestPowerLossIsNotTampering(t *testing.T) {
 			must(s.Ledger.Verify(ctx, ledger.Check{}))
 			check(t, s.Ledger.Refuse(ctx, ledger.Refusal{}))
 			head := must(s.Ledger.Verify(ctx, ledger.Check{}))
-			if must(s.Ledger.Remembered(ctx)) != head.Checkpoint() {
+			if new(must(s.Ledger.Remembered(ctx))).Checkpoint() != head.Checkpoint() {
 				t.Error("the checkpoint did not catch up")
 			}
 			if rebuilt := must(s.Ledger.At(ctx, 9)).Type == ledger.CheckpointRebuilt; rebuilt == (name == "an old checkpoint") {
@@ -110,16 +112,25 @@ func TestPowerLossIsNotTampering(t *testing.T) {
 	}
 }
 
-// FuzzCheckpoint checks that no checkpoint file makes a reader panic, or miscount the events.
+// FuzzCheckpoint checks that no checkpoint file, with its checksum wrong or made right, passes for a ledger of another size.
 func FuzzCheckpoint(f *testing.F) {
 	s := ledgertest.File(f)
 	fill(f, s.Ledger, 7)
 	path := s.Ledger.CachePath("checkpoint")
-	f.Add(must(os.ReadFile(path)))
-	f.Fuzz(func(t *testing.T, data []byte) {
+	whole := must(os.ReadFile(path))
+	f.Add(whole, uint16(0), []byte{})
+	f.Add([]byte{}, uint16(40), []byte("9"))
+	f.Fuzz(func(t *testing.T, data []byte, at uint16, edit []byte) {
+		if len(data) == 0 {
+			data = slices.Clone(whole)
+			text := bytes.TrimRight(data[:len(data)-len("checksum\n")], " ")
+			copy(text[int(at)%len(text):], edit)
+			copy(data[len(data)-len("checksum\n"):], fmt.Sprintf("%08x", crc32.ChecksumIEEE(text)))
+		}
 		check(t, os.WriteFile(path, data, 0o600))
-		if head, err := s.Ledger.Head(ctx); err == nil && head.Size != 7 {
-			t.Errorf("%d events", head.Size)
+		_, headErr := s.Ledger.Head(ctx)
+		if head, err := s.Ledger.Verify(ctx, ledger.Check{}); err == nil && head.Size != 7 || err != nil && !ledger.Broken(err) {
+			t.Errorf("%d events: %v; from the checkpoint on: %v", head.Size, err, headErr)
 		}
 	})
 }

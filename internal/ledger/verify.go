@@ -30,7 +30,7 @@ type Check struct {
 // checkpoint and the seals. With a [BreakError], the head is as far as it got.
 func (l *Ledger) Verify(ctx context.Context, c Check) (Head, error) {
 	// The checkpoint comes first: it may lag the lines, but must never be ahead of them.
-	known, err := l.checkpointFile().load(ctx)
+	known, err := l.Remembered(ctx)
 	if err != nil {
 		return Head{}, err
 	}

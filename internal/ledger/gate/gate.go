@@ -7,7 +7,6 @@
 package gate
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -86,78 +85,6 @@ func (g *Gate) lapses() time.Time {
 
 func past(t time.Time) bool { return !t.IsZero() && time.Now().After(t) }
 
-// A reader reads gates as of one head. It loads the roster only if it meets a decision.
-type reader struct {
-	l      *ledger.Ledger
-	head   ledger.Head
-	roster *approver.Roster
-}
-
-func newReader(ctx context.Context, l *ledger.Ledger) (*reader, error) {
-	head, err := l.Head(ctx)
-	return &reader{l: l, head: head}, err
-}
-
-// moveTo brings the reader to the head of a transaction.
-func (r *reader) moveTo(ctx context.Context, head *ledger.Head) error {
-	if r.head = *head; r.roster == nil {
-		return nil
-	}
-	return r.roster.CatchUp(ctx, r.l, head)
-}
-
-func (r *reader) approvers(ctx context.Context) (*approver.Roster, error) {
-	if r.roster == nil {
-		roster := &approver.Roster{}
-		if err := roster.CatchUp(ctx, r.l, &r.head); err != nil {
-			return nil, err
-		}
-		r.roster = roster
-	}
-	return r.roster, nil
-}
-
-// opened returns a gate as it was opened.
-func (r *reader) opened(ctx context.Context, id string) (Gate, error) {
-	if seq, ok := r.head.Locate(idPrefix, id); ok && seq > 0 {
-		e, err := r.l.At(ctx, seq)
-		if err != nil {
-			return Gate{}, err
-		}
-		if g, err := FromEvent(e); err == nil && g.ID == id {
-			g.origin = r.head.Origin
-			return g, nil
-		}
-	}
-	return Gate{}, fmt.Errorf("%w: %.40q", ErrNotFound, id)
-}
-
-// follow applies to g the events about it from seq on.
-func (r *reader) follow(ctx context.Context, g *Gate, seq int64) error {
-	if seq <= r.head.LastGate.Seq {
-		types := []string{ledger.GateDecided, ledger.GateUsed, ledger.GateWithdrawn}
-		events, err := r.l.Events(ctx, ledger.Query{From: seq, GateID: g.ID, Types: types})
-		if err != nil {
-			return err
-		}
-		for _, e := range events {
-			if e.Seq > r.head.Size {
-				break
-			}
-			if e.Type == ledger.GateDecided {
-				if _, err := r.approvers(ctx); err != nil {
-					return err
-				}
-			}
-			_ = g.apply(e, r.roster) // A forgery changes nothing here. Audit reports it.
-		}
-	}
-	if g.Status == Pending && past(g.Expires) {
-		g.Status = Expired
-	}
-	return nil
-}
-
 // apply moves g on by one event, or says why that event is a forgery.
 func (g *Gate) apply(e ledger.Event, roster *approver.Roster) error {
 	switch {
@@ -177,55 +104,10 @@ func (g *Gate) apply(e ledger.Event, roster *approver.Roster) error {
 	return nil
 }
 
-func (r *reader) get(ctx context.Context, id string) (Gate, error) {
-	g, err := r.opened(ctx, id)
-	if err != nil {
-		return g, err
+// RequirePending fails unless the gate can still be decided.
+func (g *Gate) RequirePending() error {
+	if g.Status != Pending {
+		return fmt.Errorf("%s is not pending: it was %s", g.ID, g.Status)
 	}
-	err = r.follow(ctx, &g, g.Request.Seq+1)
-	return g, err
-}
-
-// Get returns a gate. It is approved or rejected only if an approver's signature says so.
-func Get(ctx context.Context, l *ledger.Ledger, id string) (Gate, error) {
-	r, err := newReader(ctx, l)
-	if err != nil {
-		return Gate{}, err
-	}
-	return r.get(ctx, id)
-}
-
-// Wait returns a gate once it is no longer pending. If ctx ends first, it returns that error.
-func Wait(ctx context.Context, l *ledger.Ledger, id string) (Gate, error) {
-	r, err := newReader(ctx, l)
-	if err != nil {
-		return Gate{}, err
-	}
-	g, err := r.get(ctx, id)
-	if err != nil {
-		return g, err
-	}
-	open := ctx
-	if !g.Expires.IsZero() {
-		var cancel context.CancelFunc
-		open, cancel = context.WithDeadline(ctx, g.Expires.Add(time.Millisecond))
-		defer cancel()
-	}
-	for origin := r.head.Origin; g.Status == Pending; {
-		seen := r.head.Size
-		head, err := l.Next(open, seen)
-		if err != nil && ctx.Err() == nil && open.Err() != nil {
-			head, err = l.Head(ctx) // It has expired, unless a verdict came at the last moment.
-		}
-		if err != nil {
-			return g, err
-		}
-		if head.Origin != origin {
-			return g, fmt.Errorf("the ledger was restarted while %s waited", id)
-		}
-		if err := errors.Join(r.moveTo(ctx, &head), r.follow(ctx, &g, seen+1)); err != nil {
-			return g, err
-		}
-	}
-	return g, nil
+	return nil
 }

@@ -73,7 +73,7 @@ func (r *reader) index(ctx context.Context) (*index, error) {
 	if ix.mark.Seq > 0 {
 		// It may be of another ledger, of events that a crash took back, or newer than the head.
 		e, err := r.l.At(ctx, ix.mark.Seq)
-		if err != nil || sha256.Sum256(e.Line) != ix.mark.Sum {
+		if err != nil || e.Mark() != ix.mark {
 			ix = &index{changed: true}
 		} else if e.Seq > r.head.Size {
 			head, err := r.l.Head(ctx)
@@ -96,7 +96,7 @@ func (r *reader) index(ctx context.Context) (*index, error) {
 }
 
 func (r *reader) fold(ctx context.Context, ix *index, e ledger.Event) error {
-	ix.mark, ix.changed = ledger.Mark{Seq: e.Seq, Sum: sha256.Sum256(e.Line)}, true
+	ix.mark, ix.changed = e.Mark(), true
 	seq, _ := r.head.Locate(idPrefix, e.GateID)
 	if e.Type == ledger.GateOpened {
 		if g, err := FromEvent(e); err == nil && g.ID == r.head.ID(idPrefix, e.Seq) && !past(g.lapses()) {

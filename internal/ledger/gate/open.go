@@ -191,51 +191,11 @@ func (r *reader) settle(ctx context.Context, g *Gate, entry ledger.Entry, allowe
 	return err
 }
 
-// RequirePending fails unless the gate can still be decided.
-func (g *Gate) RequirePending() error {
-	if g.Status != Pending {
-		return fmt.Errorf("%s is not pending: it was %s", g.ID, g.Status)
-	}
-	return nil
-}
-
 // Withdraw takes back a pending request, as when nobody waits for its answer any more.
 func Withdraw(ctx context.Context, l *ledger.Ledger, id string) error {
-	r, err := newReader(ctx, l)
-	if err != nil {
-		return err
-	}
-	g, err := r.get(ctx, id)
+	r, g, err := readGate(ctx, l, id)
 	if err != nil {
 		return err
 	}
 	return r.settle(ctx, &g, ledger.Entry{Type: ledger.GateWithdrawn}, g.RequirePending)
-}
-
-// List returns the pending gates of every project, oldest first.
-func List(ctx context.Context, l *ledger.Ledger) ([]Gate, error) {
-	return list(ctx, l, slot.pending)
-}
-
-func list(ctx context.Context, l *ledger.Ledger, wanted func(slot) bool) ([]Gate, error) {
-	r, err := newReader(ctx, l)
-	if err != nil {
-		return nil, err
-	}
-	ix, err := r.index(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r.save(ix)
-	gates := []Gate{}
-	for _, s := range ix.slots {
-		if wanted(s) {
-			g, err := r.opened(ctx, r.head.ID(idPrefix, s.seq))
-			if err != nil {
-				return nil, err
-			}
-			gates = append(gates, g)
-		}
-	}
-	return gates, nil
 }

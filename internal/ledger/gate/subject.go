@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -51,6 +52,12 @@ func digestKey() []byte {
 // subjectDir returns the folder of a ledger's subjects. It goes by origin, so that they follow a copy.
 func subjectDir(origin string) string {
 	return filepath.Join(config.StateDir(), "subjects", strings.ReplaceAll(origin, "/", "-"))
+}
+
+func hasSubjects(ctx context.Context, l *ledger.Ledger) bool {
+	known, _ := l.Remembered(ctx)
+	files, _ := os.ReadDir(subjectDir(known.Origin))
+	return known.Size > 0 && len(files) > 0
 }
 
 // subjectPath escapes the digest, which comes from the ledger and so from anyone.

@@ -33,15 +33,10 @@ func (g *Gate) requireUsable() error {
 // whether there was one. Of any number of callers, one gets it. The request must
 // read as it did then: an approval of other words for the same digest does not count.
 func Consume(ctx context.Context, l *ledger.Ledger, req Request) (Gate, bool, error) {
-	r, err := newReader(ctx, l)
+	r, ix, err := readIndex(ctx, l)
 	if err != nil {
 		return Gate{}, false, err
 	}
-	ix, err := r.index(ctx)
-	if err != nil {
-		return Gate{}, false, err
-	}
-	r.save(ix)
 	if !slices.ContainsFunc(ix.slots, slot.usable) {
 		return Gate{}, false, nil
 	}
@@ -82,11 +77,7 @@ func Apply(ctx context.Context, l *ledger.Ledger, id string, effect Effect) erro
 		return err
 	}
 	defer unlock()
-	r, err := newReader(ctx, l)
-	if err != nil {
-		return err
-	}
-	g, err := r.get(ctx, id)
+	r, g, err := readGate(ctx, l, id)
 	if err != nil || g.Used {
 		return err
 	}
@@ -124,31 +115,37 @@ func Unapplied(ctx context.Context, l *ledger.Ledger) ([]Gate, error) {
 func Watch(ctx context.Context, l *ledger.Ledger, approved func(Gate)) {
 	listener, handed := flock.New(l.CachePath("listener")), map[string]bool{}
 	defer listener.Close()
-	waiting := func() bool {
-		known, _ := l.Remembered(ctx)
-		files, _ := os.ReadDir(subjectDir(known.Origin))
-		return known.Size > 0 && len(files) > 0
-	}
 	for tick := time.Tick(time.Second); ctx.Err() == nil; {
-		if waiting() {
-			listening, _ := listener.TryLock()
-			for head, err := (ledger.Head{}), error(nil); listening && err == nil && waiting(); {
-				var gates []Gate
-				if head, err = l.Next(ctx, head.Size); err == nil {
-					gates, err = Unapplied(ctx, l)
-				}
-				for _, g := range gates {
-					if !handed[g.ID] {
-						handed[g.ID] = true
-						approved(g)
-					}
-				}
+		if hasSubjects(ctx, l) {
+			if alone, _ := listener.TryLock(); alone {
+				listen(ctx, l, handed, approved)
+				_ = listener.Unlock()
 			}
-			_ = listener.Unlock()
 		}
 		select {
 		case <-tick:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// listen goes on until this machine has no open gate, or something fails.
+func listen(ctx context.Context, l *ledger.Ledger, handed map[string]bool, approved func(Gate)) {
+	for seen := int64(0); hasSubjects(ctx, l); {
+		head, err := l.Next(ctx, seen)
+		if err != nil {
+			return
+		}
+		gates, err := Unapplied(ctx, l)
+		if err != nil {
+			return
+		}
+		for _, g := range gates {
+			if !handed[g.ID] {
+				handed[g.ID] = true
+				approved(g)
+			}
+		}
+		seen = head.Size
 	}
 }

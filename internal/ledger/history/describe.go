@@ -1,9 +1,13 @@
 package history
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"warden/internal/ledger"
@@ -47,4 +51,20 @@ func Describe(e ledger.Event) string {
 		text = get("name", "key")
 	}
 	return plain.Line(plain.Reveal(plain.Clip(text, 160)))
+}
+
+// Indent spreads JSON over lines. That multiplies its size by its depth, so what is
+// larger or deeper than any envelope, as a line written by hand can be, stays as it is.
+func Indent(data jsontext.Value) string {
+	const largest, deepest = 512 << 10, 70
+	for dec := jsontext.NewDecoder(bytes.NewReader(data)); len(data) <= largest && dec.StackDepth() <= deepest; {
+		if _, err := dec.ReadToken(); errors.Is(err, io.EOF) {
+			data = data.Clone()
+			_ = data.Indent(jsontext.WithIndent("  ")) // It has just been read.
+			break
+		} else if err != nil {
+			break
+		}
+	}
+	return string(data)
 }

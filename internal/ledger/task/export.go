@@ -32,7 +32,7 @@ type Proved struct {
 
 // NewExport proves the latest decision on a task. It refuses while a newer request is pending.
 func NewExport(ctx context.Context, l *ledger.Ledger, id string) (*Export, error) {
-	events, err := eventsOf(ctx, l, id)
+	events, err := eventsOf(ctx, l, id, 0)
 	if err != nil {
 		return nil, err
 	}
