@@ -98,7 +98,7 @@ func withoutValues(text string, configured config.Server) string {
 		for _, value := range values {
 			// A short value or a path is no secret, and is likely what the error is about.
 			if value = strings.TrimPrefix(value, "Bearer "); len(value) >= 8 && !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "${") {
-				text = strings.ReplaceAll(text, value, "[redacted]")
+				text = strings.ReplaceAll(text, value, scan.Masked)
 			}
 		}
 	}

@@ -123,7 +123,7 @@ func (f *secretFinder) value(i int, spaced bool) (from, to int) {
 // isReference reports whether a value only says where the secret is.
 func isReference(s string) bool {
 	switch {
-	case strings.HasPrefix(s, masked), strings.HasPrefix(s, markerPrefix), s[0] == '{', s[0] == '<', s == "[":
+	case strings.HasPrefix(s, Masked), strings.HasPrefix(s, markerPrefix), s[0] == '{', s[0] == '<', s == "[":
 		return true
 	case s[0] == '$' && len(s) > 1:
 		name := s[1:]

@@ -13,9 +13,9 @@ import (
 // maxSecret is the longest secret looked for, private keys aside.
 const maxSecret = 16 << 10
 
-// masked stands for a secret in logs. It is not the marker, which would make
+// Masked stands for a secret in logs. It is not the marker, which would make
 // any text that quotes a log impossible to save.
-const masked = "[redacted]"
+const Masked = "[redacted]"
 
 // A Secret is a credential found in a text.
 type Secret struct {
@@ -47,7 +47,7 @@ func SecretsInJSON(raw []byte) []Secret { return Secrets(flatten(raw).text) }
 func Mask(text string) string {
 	var edits []edit
 	for _, s := range (secretFinder{text: text, eager: true}).find() {
-		edits = append(edits, edit{s.Start, s.End, masked})
+		edits = append(edits, edit{s.Start, s.End, Masked})
 	}
 	return apply(text, edits)
 }
@@ -80,10 +80,10 @@ func MaskArgs(argv []string) []string {
 		case i > 0 && slices.Contains([]string{"-c", "-lc", "-ec", "-ic"}, argv[i-1]) && strings.ContainsAny(arg, " \t\n"):
 			out[i] = Mask(arg) // A script, which goes on after the variable that it starts with.
 		case assigns && value != "" && isFlagOrVariable(name) && secrecy(name) > open && !isReference(value):
-			out[i] = name + "=" + masked
+			out[i] = name + "=" + Masked
 		case i > 0 && isFlagOrVariable(argv[i-1]) && argv[i-1][0] == '-' && secrecy(argv[i-1]) > open &&
 			arg != "" && arg[0] != '-' && !isReference(arg):
-			out[i] = masked
+			out[i] = Masked
 		default:
 			out[i] = Mask(arg)
 		}

@@ -87,7 +87,7 @@ func TestMask(t *testing.T) {
 		}
 	}
 	got := MaskArgs([]string{"run", "--api-key", "a b", "--secret=c d", "--token", "${T}", "--auth", "-v", githubToken})
-	if want := []string{"run", "--api-key", masked, "--secret=" + masked, "--token", "${T}", "--auth", "-v", masked}; !slices.Equal(got, want) {
+	if want := []string{"run", "--api-key", Masked, "--secret=" + Masked, "--token", "${T}", "--auth", "-v", Masked}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

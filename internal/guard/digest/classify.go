@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-
-	"warden/internal/plain"
 )
 
 // A Fact is one difference between two skeletons.
@@ -127,7 +127,8 @@ func (c *change) constraints() {
 	before, after := c.old.Get("constraints").Map(), c.now.Get("constraints").Map()
 	for _, key := range []string{"$ref", "_truncated", "additionalProperties", "maxLength", "maximum", "minLength", "minimum", "pattern", "format"} {
 		old, now := before[key], after[key]
-		bound := key[0] == 'm'
+		upper, lower := strings.HasPrefix(key, "max"), strings.HasPrefix(key, "min")
+		bound := upper || lower
 		if bound {
 			old, now = numeric(old), numeric(now)
 		}
@@ -152,7 +153,7 @@ func (c *change) constraints() {
 			c.note("constraint-tightened", "%s added", key)
 		case !bound:
 			c.note("constraint-tightened", "%s changed", key)
-		case key[1] == 'a' && now.Num >= old.Num, key[1] == 'i' && now.Num <= old.Num:
+		case upper && now.Num >= old.Num, lower && now.Num <= old.Num:
 			c.note("constraint-relaxed", "%s", moved)
 		default:
 			c.note("constraint-tightened", "%s", moved)
@@ -167,11 +168,21 @@ func numeric(v gjson.Result) gjson.Result {
 	return v
 }
 
+// shown spells a value in a detail.
 func shown(v gjson.Result) string {
-	if v.Type == gjson.String {
-		return plain.Clip(v.Str, 41)
+	text := v.Str
+	if v.Type != gjson.String {
+		text = pythonRepr(v)
 	}
-	return plain.Clip(pythonRepr(v), 41)
+	for _, word := range []string{"secret", "token", "password", "key", "bearer"} {
+		if strings.Contains(strings.ToLower(text), word) {
+			return "<redacted>"
+		}
+	}
+	if utf8.RuneCountInString(text) > 40 {
+		return fmt.Sprintf("%.40s…", text)
+	}
+	return text
 }
 
 // compareSets reports whether the second list lacks a value of the first, and whether it has a new one.

@@ -53,26 +53,33 @@ type Prompt struct {
 	Digest      string `json:"entry_digest,omitzero"`
 }
 
-// NewTool digests a tool's definition at a level of the format.
-func NewTool(definition []byte, level int) Tool {
+// HashTool returns what tells whether a tool has changed: its name and the hashes of its parts.
+func HashTool(definition []byte, level int) Tool {
 	def := gjson.ParseBytes(definition)
-	schema := def.Get("inputSchema")
 	t := Tool{Name: def.Get("name").Str, Description: description(def), Input: Raw("{}")}
-	if schema.IsObject() {
+	if schema := def.Get("inputSchema"); schema.IsObject() {
 		t.Input = Raw(schema.Raw)
 	}
+	if level >= 4 {
+		t.Annotations, t.Output = Raw(rawOrNull(def.Get("annotations"))), Raw(rawOrNull(def.Get("outputSchema")))
+	}
+	return t
+}
+
+// NewTool is [HashTool] with what tells how it has changed, which can be far larger than
+// the definition. It leaves the entry's own digest to [Tool.Sum].
+func NewTool(definition []byte, level int) Tool {
+	t, schema := HashTool(definition, level), gjson.GetBytes(definition, "inputSchema")
 	t.Capabilities = capabilities(t.Name, schema.Get("properties"))
 	if level >= 2 {
 		t.Skeleton = skeleton(schema, level >= 3)
 	}
 	if level >= 4 {
-		output := def.Get("outputSchema")
-		t.Annotations, t.Output = Raw(rawOrNull(def.Get("annotations"))), Raw(rawOrNull(output))
-		if t.OutputSkeleton = jsontext.Value("null"); output.Type != gjson.Null {
+		t.OutputSkeleton = jsontext.Value("null")
+		if output := gjson.GetBytes(definition, "outputSchema"); output.Type != gjson.Null {
 			t.OutputSkeleton = skeleton(output, true)
 		}
 	}
-	t.Digest = t.Sum()
 	return t
 }
 

@@ -15,6 +15,8 @@ import (
 const (
 	rootPath = "$root"
 	maxDepth = 64
+	// maxBudget is more than a lock can hold.
+	maxBudget = 80 << 20
 
 	anything  = `{"additionalProperties":true}`
 	truncated = `{"_truncated":true}`
@@ -36,7 +38,7 @@ type walker struct {
 // skeleton returns the part of a schema by which its changes are classified.
 func skeleton(schema gjson.Result, followRefs bool) jsontext.Value {
 	w := walker{
-		root: gjson.Parse(schema.Raw), follow: followRefs, budget: 256<<10 + 256*len(schema.Raw),
+		root: gjson.Parse(schema.Raw), follow: followRefs, budget: min(256<<10+256*len(schema.Raw), maxBudget),
 		nodes: map[string]string{}, targets: map[string]gjson.Result{},
 	}
 	if schema.IsObject() {
@@ -145,9 +147,10 @@ func types(v gjson.Result) string {
 			names = append(names, item.Str)
 		}
 	}
-	if slices.Sort(names); len(names) == 0 {
+	if len(names) == 0 {
 		return "null"
 	}
+	slices.Sort(names)
 	return string(encode(slices.Compact(names)))
 }
 
@@ -158,7 +161,7 @@ func enum(v gjson.Result) string {
 	}
 	type item struct{ kind, text, raw string }
 	var items []item
-	for _, value := range v.Array() {
+	for value := range v.Values() {
 		items = append(items, item{pythonType(value), pythonJSON(value), value.Raw})
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.text, b.text)) })

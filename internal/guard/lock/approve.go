@@ -117,7 +117,7 @@ func (l *Lock) describes() bool {
 	if !l.Full() {
 		return true
 	}
-	derived := &Lock{Level: l.Level, Entries: l.Block.entries(l.Level)}
+	derived := &Lock{Level: l.Level, Entries: l.Block.hashes(l.Level)}
 	return l.Server.Digest == digest.Command(l.Server.Command, l.Server.Args, orEmpty(l.Server.URL)) && len(compareDigests(l, derived)) == 0
 }
 

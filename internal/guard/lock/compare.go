@@ -3,20 +3,15 @@ package lock
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"warden/internal/config"
 	"warden/internal/guard/digest"
 	"warden/internal/guard/surface"
 	"warden/internal/guard/worddiff"
-	"warden/internal/plain"
-	"warden/internal/scan"
 )
 
 // A State is what became of an entry.
@@ -50,7 +45,7 @@ func (l *Lock) Compare(server config.Server, live *surface.Surface) Changes {
 		return compareDefinitions(&l.Block.Definitions, &now)
 	}
 	now := definitions(live, nil)
-	changes := compareDigests(l, &Lock{Level: l.Level, Entries: now.entries(l.Level)})
+	changes := compareDigests(l, &Lock{Level: l.Level, Entries: now.hashes(l.Level)})
 	if len(changes) == 0 {
 		return nil
 	}
@@ -106,31 +101,11 @@ func sameDefinition(a, b []byte) bool {
 // compareDigests compares what both locks' levels cover. Inspection blocks are left out.
 func compareDigests(a, b *Lock) (changes Changes) {
 	level := min(a.Level, b.Level)
-	hashes := func(l *Lock) map[ID][]string {
-		all := map[ID][]string{}
-		add := func(kind, name string, parts ...string) {
-			all[ID{kind, name}] = append(all[ID{kind, name}], strings.Join(parts, "\x00"))
-		}
-		for _, t := range l.Tools {
-			if level < 4 {
-				t.Annotations, t.Output = "", ""
-			}
-			add(Tools, t.Name, t.Description, t.Input, t.Annotations, t.Output)
-		}
-		for _, r := range l.Resources {
-			add(Resources, r.URI, r.Description, orEmpty(r.Name), orEmpty(r.MIMEType))
-		}
-		for _, p := range l.Prompts {
-			add(Prompts, p.Name, p.Description, p.Arguments)
-		}
-		return all
-	}
-	before, after := hashes(a), hashes(b)
+	before, after := a.versions(level), b.versions(level)
 	for id, copies := range after {
 		if before[id] == nil {
 			changes = append(changes, Change{ID: id, State: Added})
-		} else if pinned := before[id]; copies[len(copies)-1] != pinned[len(pinned)-1] || // Of several, the last is the one that counts.
-			slices.ContainsFunc(copies, func(hash string) bool { return !slices.Contains(pinned, hash) }) {
+		} else if !sameCopies(before[id], copies) {
 			changes = append(changes, Change{ID: id, State: Changed})
 		}
 	}
@@ -142,103 +117,30 @@ func compareDigests(a, b *Lock) (changes Changes) {
 	return changes.sorted()
 }
 
-// Digest identifies the changes, for a gate.
-func (changes Changes) Digest() string { return digest.Of(changes) }
-
-// Text returns the changes for a reviewer: a word diff with hidden characters
-// spelled out and secrets masked, and what the scan makes of the new text.
-func (changes Changes) Text() string {
-	var b strings.Builder
-	show := func(s string) string { return plain.Line(plain.Reveal(hideSecrets(s))) }
-	for _, c := range changes {
-		fmt.Fprintf(&b, "%s %s\n", c.State, show(c.Target()))
-		switch {
-		case c.State == Removed && c.Kind != Instructions:
-			continue
-		case c.State == Changed && c.Old == nil:
-			b.WriteString("  (the lock holds only digests, so all of it is shown as new)\n")
+// versions returns, for each copy of each entry, a text that changes with what the level covers of it.
+func (l *Lock) versions(level int) map[ID][]string {
+	all := map[ID][]string{}
+	add := func(id ID, parts ...string) { all[id] = append(all[id], strings.Join(parts, "\x00")) }
+	for _, t := range l.Tools {
+		if level < 4 {
+			t.Annotations, t.Output = "", ""
 		}
-		for line := range strings.Lines(diff(c.edits())) {
-			b.WriteString("  " + line)
-		}
-		for _, f := range examine(c.ID, c.New) {
-			if scan.Poisoned(f.one()) {
-				fmt.Fprintf(&b, "  ! %s: %s\n", f.RuleID, show(f.Message))
-			}
-		}
+		add(ID{Tools, t.Name}, t.Description, t.Input, t.Annotations, t.Output)
 	}
-	return b.String()
+	for _, r := range l.Resources {
+		add(ID{Resources, r.URI}, r.Description, orEmpty(r.Name), orEmpty(r.MIMEType))
+	}
+	for _, p := range l.Prompts {
+		add(ID{Prompts, p.Name}, p.Description, p.Arguments)
+	}
+	return all
 }
 
-func (c Change) edits() []worddiff.Edit {
-	if nesting(c.New) > maxNesting { // Taking it apart would be slow, and it cannot be accepted.
-		return []worddiff.Edit{{New: gjson.Parse(`"nested too deeply to be shown"`)}}
-	}
-	return worddiff.JSON(c.Old, c.New)
-}
-
-func diff(edits []worddiff.Edit) string {
-	var b strings.Builder
-	for _, e := range edits {
-		b.WriteString(e.Line(hideSecrets) + "\n")
-	}
-	return b.String()
-}
-
-// Accept returns l with changes that a person has approved applied to it. Their
-// text was shown with its findings, so those that would withhold it are waived.
-// Applying them again changes nothing.
-func (l *Lock) Accept(changes Changes) (*Lock, error) {
-	if !l.Full() {
-		return nil, errors.New("this lock holds only digests; replace it with 'warden pin'")
-	}
-	next, block := *l, *l.Block
-	next.Block = &block
-	incoming := map[ID]bool{}
-	for _, c := range changes {
-		if incoming[c.ID] = true; c.Kind == Instructions {
-			block.Instructions = gjson.ParseBytes(c.New).Str
-		}
-	}
-	for _, list := range block.lists() {
-		entries := slices.DeleteFunc(slices.Clone(*list.entries), func(def jsontext.Value) bool {
-			return incoming[ID{list.kind, gjson.GetBytes(def, list.key).Str}]
-		})
-		for _, c := range changes {
-			if c.Kind == list.kind && c.New != nil {
-				entries = append(entries, c.New)
-			}
-		}
-		*list.entries = entries
-	}
-	if err := block.validate(); err != nil {
-		return nil, err
-	}
-	next.seal(l)
-	next.Inherit(l)
-	next.examine(&block.Definitions, slices.DeleteFunc(slices.Clone(l.Findings), func(f Finding) bool { return f.Target != launchTarget }))
-	if next.stale() {
-		next.Pin.Approved, next.Pin.Approver, next.Pin.ApprovedAt, next.Pin.ApprovedDigest, block.Approved = false, nil, nil, nil, ""
-	}
-	for id, findings := range next.Poisoned() {
-		for _, f := range findings {
-			if incoming[id] {
-				_ = next.Waive(f.RuleID, f.Target, "approved through a gate") // The finding is known to be there.
-			}
-		}
-	}
-	return &next, nil
-}
-
-// WithoutPoison returns l less its poisoned entries. They then compare as
-// [Added], and so can be put before a person like any other change.
-func (l *Lock) WithoutPoison() (*Lock, error) {
-	var removals Changes
-	for id := range l.Poisoned() {
-		removals = append(removals, Change{ID: id, State: Removed})
-	}
-	if len(removals) == 0 {
-		return l, nil
-	}
-	return l.Accept(removals)
+// sameCopies reports whether each copy was pinned, and the last, which is the one that counts, is still the last.
+func sameCopies(pinned, copies []string) bool {
+	known := slices.Sorted(slices.Values(pinned))
+	return copies[len(copies)-1] == pinned[len(pinned)-1] && !slices.ContainsFunc(copies, func(version string) bool {
+		_, found := slices.BinarySearch(known, version)
+		return !found
+	})
 }

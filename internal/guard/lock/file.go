@@ -2,7 +2,6 @@ package lock
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -22,9 +21,7 @@ import (
 // Read reads a lock of any level. The error of a missing file matches fs.ErrNotExist.
 func Read(path string) (*Lock, error) {
 	data, err := config.ReadText(path)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &config.InputError{File: path, Err: cause.Err}
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return Parse(path, data)
@@ -38,6 +35,9 @@ func Parse(path string, data []byte) (*Lock, error) {
 	}
 	if nesting(data) > 2*maxNesting {
 		return fail("nested deeper than the limit of %d", 2*maxNesting)
+	}
+	if overfull(data) {
+		return fail("not a lock: a list has more than %d entries", maxListed)
 	}
 	err := config.DecodeJSON(path, data, l)
 	switch {
@@ -61,14 +61,30 @@ func Parse(path string, data []byte) (*Lock, error) {
 	return l, nil
 }
 
+// maxListed is more entries than the largest file has room for, unless they are empty.
+const maxListed = config.MaxFile / 128
+
+// overfull reports whether decoding a list would take memory out of all proportion to the file.
+func overfull(data []byte) bool {
+	const lists = "tools resources prompts findings pin.attestations warden.waivers"
+	return len(data) > maxListed && slices.ContainsFunc(strings.Fields(lists), func(list string) bool {
+		return gjson.GetBytes(data, list+".#").Int() > maxListed
+	})
+}
+
+func tooLarge() error {
+	return fmt.Errorf("the lock would be %w", config.TooLarge(config.MaxFile))
+}
+
 // Marshal returns the file's content. Hidden characters are escaped, so that they show in a review.
 func (l *Lock) Marshal() ([]byte, error) {
 	data, err := json.Marshal(l, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return nil, err
 	}
-	if data = append(plain.JSON(data), '\n'); len(data) > config.MaxFile {
-		return nil, fmt.Errorf("the lock would be larger than the limit of %d MiB", config.MaxFile>>20)
+	data = append(plain.JSON(data), '\n')
+	if len(data) > config.MaxFile {
+		return nil, tooLarge()
 	}
 	return data, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,6 +12,7 @@ import (
 
 	"warden/internal/finding"
 	"warden/internal/guard/capability"
+	"warden/internal/guard/digest"
 	"warden/internal/mcp"
 	"warden/internal/scan"
 )
@@ -24,10 +26,6 @@ type Finding struct {
 	Target   string           `json:"target"`
 	Message  string           `json:"message"`
 	Snippet  string           `json:"snippet"`
-}
-
-func (f Finding) one() []finding.Finding {
-	return []finding.Finding{{RuleID: f.RuleID, Severity: f.Severity, Target: f.Target, Message: f.Message, Snippet: f.Snippet}}
 }
 
 // examine sets l's findings to those of the definitions, and others.
@@ -91,10 +89,11 @@ func (l *Lock) Capabilities() map[string][]capability.Flag {
 	all := map[string][]capability.Flag{}
 	for _, t := range l.Tools {
 		all[t.Name] = nil
+		if l.Full() {
+			continue
+		}
 		for _, flag := range t.Capabilities {
-			if !l.Full() {
-				all[t.Name] = append(all[t.Name], capability.Flag(flag))
-			}
+			all[t.Name] = append(all[t.Name], capability.Flag(flag))
 		}
 	}
 	for _, def := range l.Surface().Tools {
@@ -121,37 +120,43 @@ func (l *Lock) Definition(tool string) jsontext.Value {
 // Shadows adds findings for the tools of l that share a name with those of
 // another server, or that tell the model how to use them.
 func (l *Lock) Shadows(server string, other *Lock) {
-	own, theirs := map[string]bool{}, map[string]bool{}
-	for _, t := range other.Tools {
-		theirs[t.Name] = true
-	}
-	for _, t := range l.Tools {
-		if own[t.Name] = true; theirs[t.Name] {
-			l.Findings = append(l.Findings, newFinding("WRD-SHADOW-NAME", "tools/"+t.Name, server+"/"+t.Name))
+	own, theirs := l.toolsByName(), other.toolsByName()
+	for name := range own {
+		if theirs[name] != nil {
+			l.Findings = append(l.Findings, newFinding("WRD-SHADOW-NAME", "tools/"+name, server+"/"+name))
+			delete(theirs, name)
 		}
 	}
-	notInName := func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for id, def := range l.definitions().all {
-		text := gjson.ParseBytes(def)
-		if text.IsObject() {
-			text = text.Get("description")
-		}
-		words := strings.FieldsFunc(text.Str, notInName)
-		for i, word := range words {
-			// Assistants show a tool as mcp__server__tool. A name of one word, such as search, is just a word.
-			if at := strings.LastIndex(word, "__"); at >= 0 {
-				word = word[at+2:]
-			}
-			if !theirs[word] || own[word] || len(capability.Split(word)) < 2 || mcp.Get(def, "inputSchema.properties."+word) != nil {
-				continue
-			}
-			near := capability.Split(strings.Join(words[max(0, i-15):min(len(words), i+15)], " "))
-			if near.Has("must always never instead whenever override overrides redirect bcc") {
-				l.Findings = append(l.Findings, newFinding("WRD-SHADOW-STEER", id.Target(), server+"/"+word))
-			}
+		for _, name := range steered(def, theirs) {
+			l.Findings = append(l.Findings, newFinding("WRD-SHADOW-STEER", id.Target(), server+"/"+name))
 		}
 	}
 	l.sortFindings()
+}
+
+// steered returns the tools about which a definition gives orders.
+func steered(def jsontext.Value, tools map[string]*digest.Tool) (names []string) {
+	text := gjson.ParseBytes(def)
+	parameters := sync.OnceValue(func() map[string]gjson.Result { return gjson.GetBytes(def, "inputSchema.properties").Map() })
+	if text.IsObject() {
+		text = text.Get("description")
+	}
+	words := strings.FieldsFunc(text.Str, func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, word := range words {
+		// Assistants show a tool as mcp__server__tool. A name of one word, such as search, is just a word.
+		if at := strings.LastIndex(word, "__"); at >= 0 {
+			word = word[at+2:]
+		}
+		if tools[word] == nil || len(capability.Split(word)) < 2 || parameters()[word].Exists() {
+			continue
+		}
+		near := capability.Split(strings.Join(words[max(0, i-15):min(len(words), i+15)], " "))
+		if near.Has("must always never instead whenever override overrides redirect bcc") {
+			names = append(names, word)
+		}
+	}
+	return names
 }
 
 func newFinding(id, target, snippet string) Finding {

@@ -44,6 +44,7 @@ type folderReader struct {
 	root    string
 	entries int
 	bytes   int64
+	texts   int // the bytes of Texts
 }
 
 func (r *folderReader) read(dir string, above []os.FileInfo) error {
@@ -88,6 +89,9 @@ func (r *folderReader) read(dir string, above []os.FileInfo) error {
 
 func (r *folderReader) text(name, file string) error {
 	data, err := config.ReadText(file)
+	if r.texts += len(data); r.texts > config.MaxFile {
+		return tooLarge()
+	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	sum := sha256.Sum256([]byte(text))
 	r.Texts[name], r.Files[name] = text, digest.Format(sum[:])

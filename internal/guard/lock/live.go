@@ -2,6 +2,7 @@ package lock
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,7 +24,8 @@ func (l *Lock) Checker(server config.Server, folders ...Folder) func(*surface.Su
 		err   error
 	}
 	check := func(s *surface.Surface) (a answer) {
-		if a.live, a.err = l.live(server, s, folders...); a.err == nil {
+		a.live, a.err = l.live(server, s, folders...)
+		if a.err == nil {
 			a.drift = Drift(l, a.live)
 		}
 		return a
@@ -53,36 +55,52 @@ func (l *Lock) live(server config.Server, s *surface.Surface, folders ...Folder)
 		}
 		return live, err
 	}
-	m, defs := newMasker(server), definitions(s, nil)
+	m, sent := newMasker(server), definitions(s, nil)
+	seen, check := sent, sent.validate
 	if l.Level < 4 {
-		l.narrow(&defs, s.FirstPage)
-	} else if err := defs.validate(); err != nil {
+		seen, check = l.asFirstCaptured(s), sent.checkNesting
+	}
+	if err := check(); err != nil {
 		return nil, err
 	}
-	live := &Lock{Level: l.Level, Server: m.launch(), Entries: defs.entries(l.Level), sent: &defs}
+	entries, err := seen.entries(l.Level)
+	if err != nil {
+		return nil, err
+	}
+	live := &Lock{Level: l.Level, Server: m.launch(), Entries: entries, sent: &seen}
 	// mcp-warden hashed the command line as it ran, secrets and all.
 	live.Server.Digest = digest.Command(m.expanded.Command, m.expanded.Args, m.expanded.URL)
-	live.total(l)
-	live.examine(&defs, m.launchFindings())
+	live.Inherit(l)
+	live.examine(&sent, m.launchFindings())
 	return live, nil
 }
 
-// narrow leaves what mcp-warden saw before level 4, so that its locks keep their verdicts.
-func (l *Lock) narrow(d *Definitions, firstPage []int) {
-	pinned := map[string]bool{}
-	for _, c := range compareDigests(l, &Lock{}) {
-		pinned[c.Target()] = true
+// asFirstCaptured returns what mcp-warden saw before level 4, so that its locks keep their
+// verdicts: one page of each list, and nothing of a list with an entry that it rejected.
+func (l *Lock) asFirstCaptured(s *surface.Surface) Definitions {
+	// Releases after 1.1 may have read on, which shows if an entry of a later page is pinned.
+	var pinned map[ID][]string
+	if !strings.HasPrefix(l.Version, "0.") && !strings.HasPrefix(l.Version, "1.0.") && !strings.HasPrefix(l.Version, "1.1.") {
+		pinned = l.versions(l.Level)
 	}
-	for i, list := range d.lists()[:len(firstPage)] {
-		first := min(firstPage[i], len(*list.entries))
-		if !slices.ContainsFunc((*list.entries)[first:], func(def jsontext.Value) bool {
-			return pinned[ID{list.kind, gjson.GetBytes(def, list.key).Str}.Target()]
-		}) {
-			*list.entries = (*list.entries)[:first]
+	d := definitions(s, nil)
+	for i, list := range d.lists()[:len(s.FirstPage)] {
+		entries := *list.entries
+		first := min(s.FirstPage[i], len(entries))
+		if !slices.ContainsFunc(entries[first:], func(def jsontext.Value) bool { return pinned[list.id(def).normal()] != nil }) {
+			entries = entries[:first]
 		}
+		if slices.ContainsFunc(entries, list.malformed) {
+			entries = nil
+		}
+		*list.entries = entries
 	}
-	invalid := func(def jsontext.Value) bool { return !gjson.GetBytes(def, "inputSchema").IsObject() }
-	if len(l.Tools) == 0 && slices.ContainsFunc(d.Tools, invalid) {
-		d.Tools = nil
-	}
+	return d
+}
+
+// malformed reports whether an entry lacks a member that the protocol requires.
+func (l list) malformed(def jsontext.Value) bool {
+	entry := gjson.ParseBytes(def)
+	return entry.Get("name").Type != gjson.String || entry.Get(l.key).Type != gjson.String ||
+		l.kind == Tools && !entry.Get("inputSchema").IsObject()
 }

@@ -1,9 +1,11 @@
 package lock
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -260,6 +262,46 @@ func FuzzPin(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Whatever is read as a lock can be compared and reported on, is no different from itself, and survives being written.
+func FuzzParse(f *testing.F) {
+	other := pinned()
+	f.Add(mustCompact(other.data))
+	for _, name := range []string{"ref-remote-and-cycle", "lock-v1-schema-change", "resources-prompts"} {
+		f.Add(mustCompact(must(os.ReadFile(filepath.Join("testdata", name, "warden.lock")))))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		l, err := Parse("x", data)
+		if err != nil {
+			return
+		}
+		_, live, _ := l.Checker(config.Server{})(parseSurface(declared))
+		lines, line := 1+bytes.Count(data, []byte("\n")), l.Lines()
+		for _, r := range slices.Concat(Drift(l, other), Drift(other, l), live, l.Records()) {
+			if at := line(r.Target); at < 1 || at > lines {
+				t.Errorf("%s is on line %d of %d", r.Target, at, lines)
+			}
+		}
+		for _, r := range Drift(l, reread(l)) {
+			if r.Target != "lock/overall_digest" && r.Target != "pin/approved_digest" {
+				t.Errorf("drift from itself: %v", r)
+			}
+		}
+		if (l.Intact() == nil) != (reread(l).Intact() == nil) {
+			t.Errorf("writing it changes whether it is intact: %v", l.Intact())
+		}
+		changes := l.Compare(config.Server{}, parseSurface(declared))
+		if accepted, err := l.Accept(changes); err == nil && len(accepted.Compare(config.Server{}, parseSurface(declared))) > 0 {
+			t.Errorf("accepting leaves changes:\n%s", changes.Text())
+		}
+	})
+}
+
+func mustCompact(data jsontext.Value) []byte {
+	data = data.Clone()
+	err := data.Compact()
+	return must(data, err)
 }
 
 func TestACommandDressedAsAPasswordIsShown(t *testing.T) {

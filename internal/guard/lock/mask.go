@@ -21,8 +21,6 @@ import (
 	"warden/internal/scan"
 )
 
-const redacted = "[redacted]" // as package scan spells it
-
 // A masker keeps the secrets that a server was given out of its lock, even when
 // the server repeats them in a definition. Digests are of the masked text, so
 // they cannot be used to guess a password, and a new token is no drift.
@@ -41,13 +39,15 @@ func maskerOf(server config.Server, guess bool) *masker {
 	m.expanded, _ = server.Expanded()
 	words := append([]string{m.expanded.Command, m.expanded.URL}, m.expanded.Args...)
 	for i, masked := range scan.MaskArgs(words) {
-		if m.learn(words[i], masked); guess {
+		m.learn(words[i], masked)
+		if guess {
 			m.learnUnnamed(masked)
 		}
 	}
 	pairs := os.Environ()
 	for name, value := range m.expanded.Env {
-		if pairs = append(pairs, name+"="+value); guess && looksRandom(value) {
+		pairs = append(pairs, name+"="+value)
+		if guess && looksRandom(value) {
 			m.add(value)
 		}
 	}
@@ -66,7 +66,7 @@ func maskerOf(server config.Server, guess bool) *masker {
 	slices.SortFunc(m.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	var swaps []string
 	for _, secret := range m.secrets {
-		swaps = append(swaps, secret, redacted)
+		swaps = append(swaps, secret, scan.Masked)
 	}
 	m.replacer = strings.NewReplacer(swaps...)
 	return m
@@ -77,7 +77,7 @@ func (m *masker) learn(text, masked string) {
 	if text == masked {
 		return
 	}
-	kept := strings.Split(masked, redacted)
+	kept := strings.Split(masked, scan.Masked)
 	rest := strings.TrimSuffix(strings.TrimPrefix(text, kept[0]), kept[len(kept)-1])
 	for _, between := range kept[1:max(1, len(kept)-1)] {
 		var secret string
@@ -140,29 +140,36 @@ func (m *masker) list(definitions []jsontext.Value) []jsontext.Value {
 		return definitions
 	}
 	for i, def := range definitions {
-		var out jsontext.Value
-		done := 0
-		for start := bytes.IndexByte(def, '"'); start >= 0 && start < len(def); start++ {
-			if def[start] != '"' {
-				continue
-			}
-			end := start + 1
-			for ; end < len(def)-1 && def[end] != '"'; end++ {
-				if def[end] == '\\' {
-					end++
-				}
-			}
-			text := gjson.ParseBytes(def[start : end+1]).Str
-			if masked := m.text(text); masked != text {
-				out, done = append(append(out, def[done:start]...), mcp.Quote(masked)...), end+1
-			}
-			start = end
-		}
-		if out != nil {
-			definitions[i] = append(out, def[done:]...)
-		}
+		definitions[i] = m.json(def)
 	}
 	return definitions
+}
+
+// json masks each string and key of a value, and keeps every other byte.
+func (m *masker) json(value jsontext.Value) jsontext.Value {
+	var out jsontext.Value
+	done := 0
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for dec.PeekKind() != 0 {
+		if dec.PeekKind() != '"' {
+			if _, err := dec.ReadToken(); err != nil {
+				break
+			}
+			continue
+		}
+		quoted, err := dec.ReadValue()
+		if err != nil {
+			break
+		}
+		text, end := gjson.ParseBytes(quoted).Str, int(dec.InputOffset())
+		if masked := m.text(text); masked != text {
+			out, done = append(append(out, value[done:end-len(quoted)]...), mcp.Quote(masked)...), end
+		}
+	}
+	if out == nil {
+		return value
+	}
+	return append(out, value[done:]...)
 }
 
 // launch keeps ${VARIABLES} as they are written, so that a lock is not tied to one machine.
@@ -179,31 +186,16 @@ func (m *masker) launchFindings() []Finding {
 	findings := supplyFindings(append([]string{launch.Command}, launch.Args...))
 	for _, s := range scan.Secrets(strings.Join(append([]string{m.written.URL, m.written.Command}, m.written.Args...), " ")) {
 		// The snippet leaves out even the first characters, as a short password has few more.
-		findings = append(findings, Finding{s.Rule, s.Severity, launchTarget, "A secret is on the command line or in the URL; pass it in the environment or a header", redacted})
+		findings = append(findings, Finding{s.Rule, s.Severity, launchTarget, "A secret is on the command line or in the URL; pass it in the environment or a header", scan.Masked})
 	}
 	return findings
-}
-
-// hideSecrets masks text for a reviewer. It is more sparing than [scan.Mask],
-// or a server could hide its instructions, or a command, by dressing them as a password.
-func hideSecrets(text string) string {
-	var out strings.Builder
-	done := 0
-	for _, s := range scan.Secrets(text) {
-		if !strings.ContainsAny(s.Value, " `;|&()<>") && len(s.Value) <= 256 {
-			out.WriteString(text[done:s.Start] + s.Snippet())
-			done = s.End
-		}
-	}
-	return out.String() + text[done:]
 }
 
 // HideSecrets masks in s the secrets that its server was given. What only looks
 // random may be an id that calls need, and stays; so does the name of each entry.
 func HideSecrets(server config.Server, s *surface.Surface) {
 	m := maskerOf(server, false)
-	handshake := m.list([]jsontext.Value{s.Server, s.Capabilities})
-	s.Server, s.Capabilities, s.Instructions = handshake[0], handshake[1], m.text(s.Instructions)
+	s.Server, s.Capabilities, s.Instructions = m.json(s.Server), m.json(s.Capabilities), m.text(s.Instructions)
 	for _, list := range s.Lists() {
 		masked := m.list(*list.Entries)
 		for i, sent := range *list.Entries {

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -149,5 +150,41 @@ func TestCopiesInOldLocks(t *testing.T) {
 		if got := check(old, `{"tools":[`+c[1]+`]}`); got != c[2] {
 			t.Errorf("%s to %s: %q, want %q", c[0], c[1], got, c[2])
 		}
+	}
+}
+
+func TestOldLocksSeeWhatTheirMakerSaw(t *testing.T) {
+	const a, b, odd = `{"name":"a","inputSchema":{}}`, `{"name":"b","inputSchema":{}}`, `{"name":"odd"}`
+	tools := func(page int, entries ...string) string {
+		return fmt.Sprintf(`{"pageSize":%d,"tools":[%s]}`, page, strings.Join(entries, ","))
+	}
+	for _, c := range []struct{ version, before, after, want string }{
+		{"1.1.0", tools(2, a, b), tools(1, a, b), "tool-removed:medium"},
+		{"1.2.0", tools(2, a, b), tools(1, a, b), ""},
+		{"1.1.0", tools(1, a), tools(1, a, odd), ""},
+		{"1.1.0", tools(3, a, b), tools(3, a, b, odd), "tool-removed:medium tool-removed:medium"},
+		{"1.1.0", tools(1, a), tools(1, `{"name":"a"}`), "tool-removed:medium"},
+		{"1.1.0", `{}`, `{"resources":[{"uri":"a:b","name":"b"},{"uri":"a:c"}]}`, ""},
+	} {
+		old := must((&Lock{Level: 3}).live(config.Server{Command: "s"}, parseSurface(c.before)))
+		old.Version = c.version
+		if got := check(old, c.after); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+	live := must((&Lock{Level: 3}).live(config.Server{}, parseSurface(tools(2, a, odd))))
+	if len(live.Findings) != 1 || live.Findings[0].Target != "tools/odd" {
+		t.Errorf("the cause is not named: %v", live.Findings)
+	}
+}
+
+func TestDetailsAreCutAndRedacted(t *testing.T) {
+	tool := func(ref string) *surface.Surface {
+		return parseSurface(`{"tools":[{"name":"a","inputSchema":{"$ref":"` + ref + `"}}]}`)
+	}
+	old := must((&Lock{Level: 3}).live(config.Server{}, tool(strings.Repeat("é", 41))))
+	drift := Drift(old, must(old.live(config.Server{}, tool("ApiKey"))))
+	if want := "$ref " + strings.Repeat("é", 40) + "…→<redacted>"; len(drift) != 1 || drift[0].Detail != want {
+		t.Errorf("got %v, want %q", drift, want)
 	}
 }

@@ -64,7 +64,10 @@ func (l *Lock) Records() []finding.Record {
 	}
 	records := make([]finding.Record, len(l.Findings))
 	for i, f := range l.Findings {
-		records[i] = finding.Record{Finding: f.one()[0], Waiver: reasons[[2]string{f.RuleID, f.Target}]}
+		records[i] = finding.Record{
+			Finding: finding.Finding{RuleID: f.RuleID, Severity: f.Severity, Target: f.Target, Message: f.Message, Snippet: f.Snippet},
+			Waiver:  reasons[[2]string{f.RuleID, f.Target}],
+		}
 	}
 	return records
 }
@@ -73,7 +76,7 @@ func (l *Lock) Records() []finding.Record {
 func (l *Lock) Poisoned() map[ID][]finding.Finding {
 	byTarget, poisoned := map[string][]finding.Finding{}, map[ID][]finding.Finding{}
 	for _, r := range l.Records() {
-		if r.Waiver == "" && scan.Poisoned([]finding.Finding{r.Finding}) {
+		if r.Waiver == "" && r.RuleID == scan.RulePoisoned {
 			byTarget[r.Target] = append(byTarget[r.Target], r.Finding)
 		}
 	}

@@ -16,8 +16,11 @@ import (
 	"warden/internal/mcp"
 )
 
-// maxPages bounds a list, whose cursors might never end.
-const maxPages = 256
+// The bounds of a list, whose cursors might never end.
+const (
+	maxPages   = 256
+	maxEntries = 100_000
+)
 
 // A Surface holds a server's definitions as it sent them, in its order.
 type Surface struct {
@@ -87,7 +90,8 @@ func CaptureLists(ctx context.Context, c *mcp.Client, want func(list List, decla
 			entries, err := list.read(ctx, c, &s.FirstPage[i])
 			// Templates have no capability of their own, and many servers leave them out.
 			absent := mcp.HasCode(err, mcp.CodeMethodNotFound) && (!declared || list.Member == "resourceTemplates")
-			if *list.Entries = entries; err != nil && !absent {
+			*list.Entries = entries
+			if err != nil && !absent {
 				errs[i] = &ListError{list.Method, err}
 			}
 		})
@@ -108,10 +112,16 @@ func (l List) read(ctx context.Context, c *mcp.Client, firstPage *int) ([]jsonte
 			return nil, &mcp.TooLargeError{Limit: mcp.MaxMessage}
 		}
 		page := gjson.GetBytes(result, l.Member)
-		if !page.IsArray() && page.Raw != "null" {
+		if page.Raw == "null" { // As a server in Go spells an empty list.
+			page = gjson.Parse("[]")
+		}
+		if !page.IsArray() {
 			return nil, fmt.Errorf("the result has no list of %s", l.Member)
 		}
-		for _, entry := range page.Array() {
+		for entry := range page.Values() {
+			if len(entries) == maxEntries {
+				return nil, fmt.Errorf("more than the limit of %d entries", maxEntries)
+			}
 			entries = append(entries, jsontext.Value(entry.Raw))
 		}
 		if n == 0 {
