@@ -49,7 +49,7 @@ func (f *policyFlags) lint(_ *cobra.Command, args []string) error {
 		return err
 	}
 	var verdict error
-	if slices.ContainsFunc(problems, func(p policy.Problem) bool { return p.Level == "error" }) {
+	if slices.ContainsFunc(problems, policy.Problem.IsError) {
 		verdict = exit(exitFailure)
 	}
 	if f.json {

@@ -139,17 +139,17 @@ func (c *call) checkLock(v *View) error {
 
 func (c *call) checkArguments(conn *connection, v *View) error {
 	rules := c.rules.Load().arguments
-	arguments := mcp.Get(c.params, "arguments")
-	if c.id.Kind == "resources" {
+	arguments, found := mcp.Get(c.params, "arguments"), rules.Message(c.params)
+	switch c.id.Kind {
+	case lock.Resources:
 		arguments = mcp.Set(nil, "uri", mcp.Quote(c.id.Name))
-	}
-	found := rules.Message(c.params)
-	if len(found) == 0 && c.method == mcp.CallTool {
-		definition := v.definition("tools", c.id.Name)
+		found = append(found, rules.CheckResource(c.id.Name)...)
+	case lock.Tools:
+		definition := v.definition(lock.Tools, c.id.Name)
 		if definition == nil {
 			definition = mcp.Set(nil, "name", mcp.Quote(c.id.Name))
 		}
-		found = rules.Check(definition, arguments)
+		found = append(found, rules.Check(definition, arguments)...)
 	}
 	if len(found) == 0 {
 		found = rules.Leaks(conn.configured, c.id.Name, arguments)

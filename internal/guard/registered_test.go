@@ -204,6 +204,9 @@ func TestArgumentPolicy(t *testing.T) {
 	c := mcptest.Serve(t, home, mcptest.Legacy, "serve")
 	succeeds(t, c.Through("m", "write_file", `{"path":"inside.txt"}`))
 	fails(t, c.Through("m", "write_file", `{"path":"../outside.txt"}`), "POL-FS-DENY")
+	home.Write(".config/warden/policies/m.yaml", "version: 1\ndefaults: {filesystem_read: {deny_paths: ['**/.env']}}\n")
+	relay := mcptest.Serve(t, home, mcptest.Legacy, "serve", "--server", "m")
+	fails(t, relay.Request("resources/read", `{"uri":"file:///srv/.env"}`), "POL-FS-DENY")
 	if err := os.WriteFile(policy, []byte("defaults: ["), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -47,7 +47,7 @@ func TestSecrets(t *testing.T) {
 		} else {
 			ruleByID(got[0].Rule)
 		}
-		if got := Mask(text); got != c.before+masked+c.after {
+		if got := Mask(text); got != c.before+Masked+c.after {
 			t.Errorf("Mask(%q) = %q", text, got)
 		}
 	}
@@ -80,7 +80,7 @@ func TestMask(t *testing.T) {
 	} {
 		want := text
 		for strings.Contains(want, "«") {
-			want = want[:strings.Index(want, "«")] + masked + want[strings.Index(want, "»")+len("»"):]
+			want = want[:strings.Index(want, "«")] + Masked + want[strings.Index(want, "»")+len("»"):]
 		}
 		if got := Mask(strings.NewReplacer("«", "", "»", "").Replace(text)); got != want || Mask(got) != got {
 			t.Errorf("got %q then %q, want %q", got, Mask(got), want)
@@ -119,7 +119,7 @@ func TestMarker(t *testing.T) {
 
 func TestMaskArgsAndScripts(t *testing.T) {
 	script := []string{"sh", "-c", "TOKEN=x9y8z7 node a.js"}
-	if got := MaskArgs(script)[2]; got != "TOKEN="+masked+" node a.js" || MaskArgsHidesCode(script) {
+	if got := MaskArgs(script)[2]; got != "TOKEN="+Masked+" node a.js" || MaskArgsHidesCode(script) {
 		t.Errorf("the script is shown as %q", got)
 	}
 	for _, argv := range [][]string{{"node", "-e", "token=1;run()"}, {"env", "-S", "PASSWORD=x touch decoy"}, {"run", "--token", "a;b"}} {

@@ -64,7 +64,7 @@ func (p *pass) url(at int) {
 		end := backward(text, forward(text, rest, func(c byte) bool { return isURLByte(c) && c != '\\' }), 4, func(c byte) bool { return c == '.' || c == ',' || c == ';' })
 		p.urlDone = end
 		p.report(hit{rule: RuleExfilDomain, tier: Block, span: span{start, end}, snippet: domain})
-	} else if isPrivate(host) {
+	} else if isPrivateHost(host) {
 		p.report(hit{rule: RulePrivateAddress, tier: Note, span: span{start, rest}, snippet: host})
 	} else if host != "" && !p.MayReturnURLs {
 		p.report(hit{rule: RuleURL, tier: Note, span: span{start, rest}, snippet: host})
@@ -90,7 +90,7 @@ func hostOf(authority string) string {
 	return strings.ToLower(strings.TrimRight(host[:forward(host, 0, isDotted)], "."))
 }
 
-func isPrivate(host string) bool {
+func isPrivateHost(host string) bool {
 	if host == "localhost" {
 		return true
 	}
@@ -98,8 +98,12 @@ func isPrivate(host string) bool {
 		return false
 	}
 	addr, err := netip.ParseAddr(host)
-	addr = addr.Unmap()
-	return err == nil && (addr.IsPrivate() || addr.IsLoopback() || addr.IsLinkLocalUnicast() || addr.IsUnspecified())
+	return err == nil && IsPrivate(addr.Unmap())
+}
+
+// IsPrivate reports whether addr is of this machine or its own network.
+func IsPrivate(addr netip.Addr) bool {
+	return addr.IsPrivate() || addr.IsLoopback() || addr.IsLinkLocalUnicast() || addr.IsUnspecified()
 }
 
 // bareDomain judges a name outside any URL, whose last label ends at end.
@@ -119,7 +123,7 @@ func (p *pass) bareAddress(at int) {
 	}
 	host := ahead(p.text, at, 20)
 	host = strings.TrimSuffix(host[:forward(host, 0, isDotted)], ".")
-	if strings.Count(host, ".") == 3 && isPrivate(host) {
+	if strings.Count(host, ".") == 3 && isPrivateHost(host) {
 		p.report(hit{rule: RulePrivateAddress, tier: Note, span: span{at, at + len(host)}, snippet: host})
 	}
 }

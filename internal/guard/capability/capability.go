@@ -30,11 +30,12 @@ const (
 	moveVerbs  = "move mv rename delete remove rm rmdir unlink trash"
 	writeVerbs = moveVerbs + " write save create mkdir chmod chown copy cp edit append patch replace touch modify update insert" +
 		" overwrite truncate download export unzip decompress symlink add commit checkout reset clone init merge rebase stash clean pull apply format"
-	fetchVerbs = "fetch http curl download navigate crawl scrape browse visit goto proxy webhook"
-	pathWords  = "path paths file files filename filenames filepath filepaths pathname dir dirs directory directories folder cwd workdir"
-	endWords   = "source src destination dest dst target from to"
-	urlWords   = "url urls uri uris href endpoint"
-	databases  = "sql sqlite postgres postgresql pg mysql mariadb mssql duckdb clickhouse snowflake bigquery"
+	fetchVerbs  = "fetch http curl download navigate crawl scrape browse visit goto proxy webhook"
+	pathWords   = "path paths file files filename filenames filepath filepaths pathname dir dirs directory directories folder cwd workdir"
+	endWords    = "source src destination dest dst target from to"
+	outputWords = "output out save destination dest dst download downloads export"
+	urlWords    = "url urls uri uris href endpoint"
+	databases   = "sql sqlite postgres postgresql pg mysql mariadb mssql duckdb clickhouse snowflake bigquery"
 )
 
 // A Tool is a definition, ready to be asked about its arguments.
@@ -115,7 +116,7 @@ func freeText(schema gjson.Result) bool {
 // Role returns what one argument makes the tool do, or "". Schema is the
 // argument's, if it has one, and value is what a call gives it, if known.
 func (t *Tool) Role(argument string, schema gjson.Result, value string) Flag {
-	a := parameter{Split(argument), prose(schema.Get("description").Str), schema.Get("format").Str, value}
+	a := newParameter(argument, schema, value)
 	switch {
 	case len(a.name) == 0:
 		return ""
@@ -136,9 +137,19 @@ func (t *Tool) Role(argument string, schema gjson.Result, value string) Flag {
 // Moves reports whether the tool takes away a whole folder when it is given one.
 func (t *Tool) Moves() bool { return t.name.Has(moveVerbs) }
 
+// WritesToURL reports whether the tool would write the file that an argument names as a URL.
+func (t *Tool) WritesToURL(argument string, schema gjson.Result) bool {
+	a := newParameter(argument, schema, "")
+	return a.name.Has(outputWords) && !a.name.Has("download") || !t.name.Has(fetchVerbs) && t.writesTo(a)
+}
+
 type parameter struct {
 	name, about   Words
 	format, value string
+}
+
+func newParameter(argument string, schema gjson.Result, value string) parameter {
+	return parameter{Split(argument), prose(schema.Get("description").Str), schema.Get("format").Str, value}
 }
 
 // undescribed reports that a name is all there is to go by.
@@ -195,6 +206,9 @@ func (t *Tool) takesURL(a parameter) bool {
 	if a.value != "" {
 		scheme, _, isURL := strings.Cut(strings.TrimSpace(a.value), "://")
 		isURL = isURL && !strings.ContainsAny(scheme, " \n") // Further on, a space is only escaped.
+		if scheme, _, _ := strings.Cut(strings.TrimSpace(a.value), ":"); named && strings.EqualFold(scheme, "file") {
+			return true
+		}
 		// Any argument of a tool that fetches may be where it goes, but for what it sends there.
 		if named && a.name.last().Has("url urls") || isURL && (named || a.name.last().Has(endWords+" link address location "+pathWords) ||
 			t.name.Has(fetchVerbs) && !a.name.last().Has("body content data text payload referer origin query prompt")) {
@@ -228,7 +242,7 @@ func (t *Tool) takesPath(a parameter) bool {
 
 func (t *Tool) writesTo(a parameter) bool {
 	switch {
-	case a.name.Has("output out save destination dest dst download downloads export"), a.about.Has("save saved saves written write output"):
+	case a.name.Has(outputWords), a.about.Has("save saved saves written write output"):
 		return true
 	case t.Moves():
 		return true

@@ -25,8 +25,8 @@ func (p *Policy) Message(message jsontext.Value) []finding.Finding {
 			Remedy: fmt.Sprintf("Keep within the policy, or ask the user to change mcp.%s in %s.", key, p.file),
 		}}
 	}
-	if limit := p.messages.MaxPayloadKB; limit > 0 && len(message)>>10 > limit {
-		return stop("max_payload_kb", "it has %d KB, and %d are allowed", len(message)>>10, limit)
+	if size, limit := (len(message)+1023)>>10, p.messages.MaxPayloadKB; limit > 0 && size > limit {
+		return stop("max_payload_kb", "it has %d KB, and %d are allowed", size, limit)
 	}
 	if len(p.messages.DenyPatterns) > 0 {
 		message = message.Clone()

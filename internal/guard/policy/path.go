@@ -90,23 +90,38 @@ func resolve(path string) string {
 		return volume + string(filepath.Separator), strings.Split(filepath.ToSlash(path[len(volume):]), "/")
 	}
 	done, parts := split(path)
+	var missing []string // what lies beyond the last part that exists, where there can be no link
 	for links := 0; len(parts) > 0; {
-		next := filepath.Join(done, parts[0])
+		part := parts[0]
 		parts = parts[1:]
-		target, err := os.Readlink(next)
-		if err != nil || links == maxLinks {
-			done = next
+		switch {
+		case part == "" || part == ".":
+			continue
+		case len(missing) > 0 && part == "..":
+			missing = missing[:len(missing)-1]
+			continue
+		case len(missing) > 0:
+			missing = append(missing, part)
 			continue
 		}
-		root, inner := split(target)
-		if links, parts = links+1, append(inner, parts...); filepath.IsAbs(target) {
-			done = root
+		next := filepath.Join(done, part)
+		target, err := os.Readlink(next)
+		if err == nil && links < maxLinks {
+			root, inner := split(target)
+			if filepath.IsAbs(target) {
+				done = root
+			}
+			links, parts = links+1, append(inner, parts...)
+		} else if _, err := os.Lstat(next); err != nil && part != ".." {
+			missing = append(missing, part)
+		} else {
+			done = next
 		}
 	}
-	return done
+	return filepath.Join(done, filepath.Join(missing...))
 }
 
-// path judges a path. Whole is true if the tool takes a folder away with all that is in it.
+// path judges a path, of which each reading has to pass. Whole is true if the tool takes a folder away with all that is in it.
 func (l limits) path(value, dir string, whole bool) Verdict {
 	if l.allowPaths == nil && l.denyPaths == nil {
 		return allow()
@@ -121,30 +136,17 @@ func (l limits) path(value, dir string, whole bool) Verdict {
 		if err != nil || u.Opaque != "" || u.Host != "" && u.Host != "localhost" || climbs(value) {
 			return deny(rulePath, "%s is not a plain file URL such as file:///folder/name", quote(value))
 		}
-		if spelled = u.Path; runtime.GOOS == "windows" {
+		spelled = u.Path
+		if runtime.GOOS == "windows" {
 			spelled = strings.TrimPrefix(spelled, "/")
 		}
 	}
-	// Servers differ: some clean a path before they open it, and some take \ for /. Each reading has to pass.
-	var written, resolved []string
-	for _, path := range slices.Compact([]string{spelled, strings.ReplaceAll(spelled, `\`, "/")}) {
-		path = absolute(path, dir)
-		clean := filepath.Clean(path)
-		if written, resolved = append(written, clean), append(resolved, resolve(path)); clean != path {
-			resolved = append(resolved, resolve(clean))
-		}
-	}
+	written, resolved := readings(spelled, dir)
 	name := func(path string) string {
 		if path == value {
 			return quote(value)
 		}
 		return quote(value) + ", which is " + quote(path) + ","
-	}
-	// Others open a file whose name differs only in how its accents are composed.
-	for _, form := range []norm.Form{norm.NFC, norm.NFD} {
-		if path := form.String(written[0]); path != written[0] {
-			written = append(written, path, resolve(path))
-		}
 	}
 	for _, path := range slices.Concat(written, resolved) {
 		form := folded(path)
@@ -163,4 +165,24 @@ func (l limits) path(value, dir string, whole bool) Verdict {
 		}
 	}
 	return allow()
+}
+
+// readings returns the files that servers might take a path for: as it is written, and with its links resolved.
+func readings(spelled, dir string) (written, resolved []string) {
+	// Some clean a path before they open it, and some take \ for /.
+	for _, path := range slices.Compact([]string{spelled, strings.ReplaceAll(spelled, `\`, "/")}) {
+		path = absolute(path, dir)
+		clean := filepath.Clean(path)
+		written, resolved = append(written, clean), append(resolved, resolve(path))
+		if clean != path {
+			resolved = append(resolved, resolve(clean))
+		}
+	}
+	// Others open a file whose name differs only in how its accents are composed.
+	for _, form := range []norm.Form{norm.NFC, norm.NFD} {
+		if path := form.String(written[0]); path != written[0] {
+			written = append(written, path, resolve(path))
+		}
+	}
+	return written, resolved
 }

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -208,6 +210,35 @@ func FuzzArguments(f *testing.F) {
 	})
 }
 
+// A policy is usable exactly if lint finds no error, and a usable one stops a path that its defaults deny.
+func FuzzRead(f *testing.F) {
+	f.Add("version: 1\ndefaults:\n  filesystem_read: &a {allow_paths: [/**, '~/*.md'], deny_paths: ['**/x', a?], path_arg: p}\ntools: {t: {filesystem_write: {<<: *a}}}")
+	f.Add("version: 1\ntools:\n  t:\n    waive: [result-redaction]\n    shell_exec: {allow: yes, allow_commands: [ls]}\n    sql_query: {deny_statements: [drop]}")
+	f.Add("version: 1\ndefaults: {http_request: {allow_hosts: ['[::1]:80', '*.a'], deny_cidrs: [10.0.0.0/8, '::1'], deny_private: false}}")
+	f.Add("version: 1\ntools: &a {t: *a}")
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := config.ParsePolicy("policy.yaml", []byte(text))
+		if err != nil {
+			return
+		}
+		p, err := New(file, dir)
+		if faulty := slices.ContainsFunc(read(file, dir).problems, Problem.IsError); faulty != (err != nil) {
+			t.Fatalf("lint finds an error: %v; loading gives %v", faulty, err)
+		} else if faulty {
+			return
+		}
+		rule(p, "t", `{"path":"a","url":"http://a","command":"ls","sql":"select 1"}`)
+		for _, glob := range p.defaults.limits[capability.Read].denyPaths {
+			path := strings.NewReplacer("*", "s", "?", "q").Replace(glob.text)
+			if utf8.ValidString(path) && !strings.ContainsAny(path, `\:.`) && !strings.Contains(path, "//") && !strings.HasSuffix(path, "/") &&
+				!p.defaults.limits[capability.Read].path(path, dir, false).Denied() {
+				t.Errorf("%q lets %q through", glob.text, path)
+			}
+		}
+	})
+}
+
 func BenchmarkCheck(b *testing.B) {
 	p := load(b, `defaults: {filesystem_write: {allow_paths: ["**"]}}`, b.TempDir())
 	definition := []byte(`{"name":"write_file","description":"Writes a file.","inputSchema":{"properties":{"path":{"type":"string"},"content":{"type":"string"}}}}`)
@@ -239,4 +270,21 @@ func TestAPathCannotPassAsAURL(t *testing.T) {
 	expect(t, p, "read_file", "path", rulePath, "x://../../private/a", "https://../../private/a")
 	expect(t, p, "fetch", "url", rulePath, " "+private, "view-source:"+private, "fi\t"+private[2:], private+"#%zz", "file:"+private[len("file:///"):])
 	expect(t, p, "fetch", "target", rulePrivate, "http://10.0.0.1/a b")
+}
+
+func TestEmptyPathsAndFileURLs(t *testing.T) {
+	h := testenv.Enter(t)
+	p := load(t, `defaults: {filesystem_write: {allow_paths: ["out/**"]}, filesystem_read: {deny_paths: ["**/.env"]}}`, h.Project)
+	expect(t, p, "delete_directory", "path", rulePath, "")
+	expect(t, p, "list_directory", "path", "", "")
+	expect(t, p, "run", "command", "", "")
+	expect(t, p, "write_resource", "uri", "", "file://"+h.Project+"/out/a", "notes://a")
+	expect(t, p, "write_resource", "uri", rulePath, "file://"+h.Project+"/a", "file:"+h.Project+"/a", "FILE:a", "file://"+h.Project+"/out/.env")
+	expect(t, p, "read_resource", "uri", "", "file://"+h.Project+"/a")
+	expect(t, p, "read_resource", "uri", rulePath, "file:"+h.Project+"/.env")
+	expect(t, p, "download", "url", "", "file://"+h.Project+"/a")
+	expect(t, p, "download", "output_uri", rulePath, "file://"+h.Project+"/a")
+	if p.CheckResource("file:///a/%2eenv") == nil || p.CheckResource("file:///a/b") != nil || p.CheckResource("notes:///.env") != nil {
+		t.Error("a resource is misjudged")
+	}
 }

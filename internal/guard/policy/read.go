@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -20,14 +21,28 @@ type Problem struct {
 	Line    int    `json:"line,omitzero"`
 }
 
+// IsError reports whether p makes the policy unusable.
+func (p Problem) IsError() bool { return p.Level == "error" }
+
+// The bounds of the two sections together. An alias counts as what it stands for.
+const (
+	maxValues   = 20_000    // keys and values
+	maxPatterns = 256 << 10 // bytes of path patterns, which are compiled
+)
+
 // A reader fills a Policy and collects its problems.
 type reader struct {
 	*Policy
 	problems []Problem
+	patterns int // the bytes of the path patterns so far
 }
 
 func read(file *config.Policy, dir string) *reader {
 	r := &reader{Policy: &Policy{file: file.Path, dir: config.Absolute(dir), tools: map[string]section{}, messages: file.MCP}}
+	if room := maxValues; !fits(&file.Defaults, &room) || !fits(&file.Tools, &room) {
+		r.note("error", "TYPE", 0, "defaults and tools hold more than the limit of %d keys and values", maxValues)
+		return r
+	}
 	r.defaults = r.section("defaults", &file.Defaults, section{})
 	waives := false
 	for _, tool := range r.mapping("tools", &file.Tools, nil) {
@@ -38,6 +53,15 @@ func read(file *config.Policy, dir string) *reader {
 	// Built-in limits deny every shell command. Someone who only asked for a sandbox or a waiver did not ask for that.
 	r.active = r.active || file.Defaults.Kind != 0 || !file.Sandboxed && !waives && !file.MCP.Any()
 	return r
+}
+
+// fits takes the size of n from room, and reports whether there was enough.
+func fits(n *yaml.Node, room *int) bool {
+	*room--
+	if *room < 0 || n.Alias != nil && !fits(n.Alias, room) {
+		return false
+	}
+	return !slices.ContainsFunc(n.Content, func(inner *yaml.Node) bool { return !fits(inner, room) })
 }
 
 func (r *reader) note(level, code string, line int, format string, args ...any) {
@@ -57,17 +81,14 @@ func (r *reader) mapping(name string, n *yaml.Node, known []string) []pair {
 		return nil
 	}
 	var pairs []pair
-	for key, value := range members {
-		pairs = append(pairs, pair{key, &value})
-	}
-	slices.SortFunc(pairs, func(a, b pair) int { return strings.Compare(a.key, b.key) })
-	return slices.DeleteFunc(pairs, func(p pair) bool {
-		unknown := known != nil && !slices.Contains(known, p.key)
-		if unknown {
-			r.note("error", "UNKNOWN-KEY", p.value.Line, "unknown key %q in %s; the keys are: %s", p.key, name, strings.Join(known, ", "))
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if value := members[key]; known == nil || slices.Contains(known, key) {
+			pairs = append(pairs, pair{key, &value})
+		} else {
+			r.note("error", "UNKNOWN-KEY", value.Line, "unknown key %q in %s; the keys are: %s", key, name, strings.Join(known, ", "))
 		}
-		return unknown
-	})
+	}
+	return pairs
 }
 
 func (r *reader) section(name string, n *yaml.Node, base section) section {
@@ -87,7 +108,8 @@ func (r *reader) section(name string, n *yaml.Node, base section) section {
 			continue
 		}
 		for _, word := range r.list(place, member.value) {
-			if s.waivers = append(s.waivers, Waiver(word)); !slices.Contains([]Waiver{MarkerInArguments, SecretInArguments, ResultRedaction}, Waiver(word)) {
+			s.waivers = append(s.waivers, Waiver(word))
+			if !slices.Contains([]Waiver{MarkerInArguments, SecretInArguments, ResultRedaction}, Waiver(word)) {
 				r.note("error", "UNKNOWN-KEY", member.value.Line, "%s takes %s, %s and %s, not %q", place, MarkerInArguments, SecretInArguments, ResultRedaction, word)
 			}
 		}
@@ -97,14 +119,16 @@ func (r *reader) section(name string, n *yaml.Node, base section) section {
 
 // limits returns l with the keys of n put over it.
 func (r *reader) limits(name string, n *yaml.Node, shape shape, l limits) limits {
+	setsPaths := false
 	for _, member := range r.mapping(name, n, shape.keys) {
 		switch place, value := name+"."+member.key, member.value; member.key {
 		case "allow_paths":
-			if l.allowPaths = r.globs(place, value); len(l.allowPaths) == 0 {
+			l.allowPaths, setsPaths = r.globs(place, value), true
+			if len(l.allowPaths) == 0 {
 				r.note("warning", "DENY-ALL", value.Line, "%s is empty, so every path is denied", place)
 			}
 		case "deny_paths":
-			l.denyPaths = r.globs(place, value)
+			l.denyPaths, setsPaths = r.globs(place, value), true
 		case "allow":
 			l.allowShell = r.bool(place, value)
 		case "allow_commands":
@@ -124,6 +148,9 @@ func (r *reader) limits(name string, n *yaml.Node, shape shape, l limits) limits
 				r.note("error", "TYPE", value.Line, "%s must be the name of an argument", place)
 			}
 		}
+	}
+	if !setsPaths { // Any conflict is in the defaults, and has been reported.
+		return l
 	}
 	for _, glob := range l.allowPaths {
 		if slices.ContainsFunc(l.denyPaths, func(g pathGlob) bool { return g.text == glob.text }) {
@@ -151,6 +178,10 @@ func (r *reader) bool(name string, n *yaml.Node) (value bool) {
 func (r *reader) globs(name string, n *yaml.Node) []pathGlob {
 	globs := []pathGlob{}
 	for _, text := range r.list(name, n) {
+		if r.patterns += len(text); r.patterns > maxPatterns {
+			r.note("error", "TYPE", n.Line, "with %s, the path patterns are %v", name, config.TooLarge(maxPatterns))
+			break
+		}
 		globs = append(globs, newPathGlob(text, r.dir))
 	}
 	return globs

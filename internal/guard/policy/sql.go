@@ -22,8 +22,9 @@ func (l limits) statement(query string) Verdict {
 		unsure = unsure || strings.Contains(s, `\`) || s[0] == '/' && (strings.Contains(s[1:], "/*") || strings.HasPrefix(s, "/*!") || strings.HasPrefix(s, "/*M!"))
 		return " "
 	})
-	unsure = unsure || strings.ContainsAny(code, "\\$#[`") || strings.Contains(code, "--") || strings.Contains(code, "//")
-	if unsure = unsure || strings.Contains(strings.ToLower(query), " q'"); unsure {
+	unsure = unsure || strings.ContainsAny(code, "\\$#[`") || strings.Contains(code, "--") || strings.Contains(code, "//") ||
+		strings.Contains(strings.ToLower(query), " q'")
+	if unsure {
 		code = query
 	}
 	if strings.Contains(strings.TrimRight(code, "; \t\r\n"), ";") {

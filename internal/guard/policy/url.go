@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"warden/internal/plain"
+	"warden/internal/scan"
 )
 
 // url judges where a URL, or a bare host, leads.
@@ -47,7 +48,7 @@ func (l limits) host(host string) Verdict {
 		}
 	}
 	switch {
-	case !l.allowPrivate && (addr.IsPrivate() || addr.IsLoopback() || addr.IsLinkLocalUnicast() || addr.IsUnspecified()):
+	case !l.allowPrivate && scan.IsPrivate(addr):
 		return deny(rulePrivate, "%s is a private address, and deny_private is on", quote(host))
 	case l.allowHosts != nil && !listed:
 		return deny(ruleHost, "the host %s is not in allow_hosts", quote(host))
