@@ -7,6 +7,7 @@ package inspect
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"runtime"
@@ -36,7 +37,7 @@ type Inspector struct {
 	// Totals so far.
 	Inspected, Blocking, Warnings, Notes int
 
-	open  map[string]request
+	open  map[idKey]request
 	queue []*job // in the order of the trace
 	work  chan *job
 }
@@ -48,7 +49,7 @@ var unknown = request{target: "messages"}
 
 // Read scans a trace: JSON Lines, each a message or {"direction": "c2s" or "s2c", "frame": MESSAGE}.
 func (in *Inspector) Read(name string, trace io.Reader) error {
-	in.open = make(map[string]request)
+	in.open = make(map[idKey]request)
 	workers := min(runtime.GOMAXPROCS(0), 8)
 	in.work = make(chan *job, 2*workers)
 	defer close(in.work)
@@ -92,19 +93,27 @@ func (in *Inspector) line(line []byte, number int) error {
 		case m.Method != "" && m.ID != nil && direction != "s2c":
 			in.remember(m)
 		case m.Method == "" && direction != "c2s":
-			key := idKey(m.ID)
-			r, known := in.open[key]
-			if delete(in.open, key); !known {
-				r = unknown
-			}
-			if r.target != "" && m.Result != nil {
-				in.reply(m.Result, r, m, number)
-			} else if r.target != "" {
-				in.reply(m.Error, r, m, number)
-			}
+			in.answer(m, number)
 		}
 	}
 	return err
+}
+
+// answer queues a response, unless it is to a request whose answers are not results.
+func (in *Inspector) answer(m *mcp.Message, line int) {
+	key := keyOf(m.ID)
+	r, known := in.open[key]
+	delete(in.open, key)
+	if !known {
+		r = unknown
+	}
+	switch {
+	case r.target == "":
+	case m.Result != nil:
+		in.reply(m.Result, r, m, line)
+	default:
+		in.reply(m.Error, r, m, line)
+	}
 }
 
 // parse returns the messages of a line, and their direction if the line gives one.
@@ -139,13 +148,12 @@ func parse(line []byte) (direction string, messages []*mcp.Message, err error) {
 	return direction, mcp.ParseAll(frame), nil
 }
 
-// idKey is equal for two spellings of one id.
-func idKey(id jsontext.Value) string {
+// An idKey is equal for two spellings of one id, and small however long that is.
+type idKey [sha256.Size]byte
+
+func keyOf(id jsontext.Value) idKey {
 	value := gjson.ParseBytes(id)
-	if value.Type == gjson.String {
-		return `"` + value.Str
-	}
-	return value.String()
+	return sha256.Sum256([]byte(value.Type.String() + value.String()))
 }
 
 // remember notes what the reply to m will be about. Replies that do not reach a model as results get no target.
@@ -167,7 +175,7 @@ func (in *Inspector) remember(m *mcp.Message) {
 		r.target = "tasks/" + name("taskId")
 	}
 	// A client that reuses an open id must not hide the first reply.
-	if key := idKey(m.ID); r.target != "" || in.open[key].target == "" {
+	if key := keyOf(m.ID); r.target != "" || in.open[key].target == "" {
 		in.open[key] = r
 	}
 }

@@ -1,15 +1,18 @@
 package inspect
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	"warden/internal/config"
 	"warden/internal/finding"
 	"warden/internal/mcp"
 	"warden/internal/scan"
@@ -43,6 +46,33 @@ func TestRepliesArePairedWithRequests(t *testing.T) {
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
 	}
+}
+
+// A trace is read to its end or refused at one of its lines, findings come in order, and what came before hides no reply.
+func FuzzTrace(f *testing.F) {
+	f.Add(`{"direction":"c2s","frame":{"id":1,"method":"tools/call","params":{"name":"a"}}}` + "\n" + `{"direction":"s2c","frame":{"id":1.0,"result":{"a":"\u001b"}}}`)
+	f.Add(`[{"id":"a","method":"tasks/get"},{"id":"a","error":{}}]` + "\r\n\n" + `{"frame":{"jsonrpc":"2.0","id":2,"id":3},"direction":""}`)
+	const last = `{"id":"last","method":"tools/call","params":{"name":"last"}}` + "\n" + `{"id":"last","result":{"a":"\u0007"}}`
+	var found []finding.Record
+	in := inspector(f, func(r finding.Record) { found = append(found, r) })
+	f.Fuzz(func(t *testing.T, trace string) {
+		found, trace = nil, "\n"+trace+"\n"+last
+		err, lines := in.Read("trace", strings.NewReader(trace)), 1+strings.Count(trace, "\n")
+		if input, ok := errors.AsType[*config.InputError](err); err != nil && (!ok || input.Line < 2 || input.Line > lines-2) {
+			t.Fatalf("the error has no place: %v", err)
+		}
+		if !slices.IsSortedFunc(found, func(a, b finding.Record) int { return a.Line - b.Line }) {
+			t.Errorf("out of order: %v", found)
+		}
+		if err == nil && (len(found) == 0 || found[len(found)-1].Line != lines || found[len(found)-1].Target != "tools/last") {
+			t.Errorf("the last reply was missed: %v", found)
+		}
+		for _, r := range found {
+			if err := r.WriteJSON(io.Discard); err != nil {
+				t.Errorf("%v cannot be reported: %v", r, err)
+			}
+		}
+	})
 }
 
 // BenchmarkInspect streams 128 MB of results that hold source files, and reports how much memory that took.

@@ -38,7 +38,8 @@ func (in *Inspector) reply(body []byte, to request, m *mcp.Message, line int) {
 	}
 	j := in.queue[len(in.queue)-1]
 	j.replies = append(j.replies, r)
-	if j.size += len(body) + 256; j.size >= batchSize {
+	j.size += len(body) + len(m.ID) + 256
+	if j.size >= batchSize {
 		in.start(j)
 	}
 }
