@@ -11,19 +11,16 @@ import (
 	"warden/internal/config"
 	"warden/internal/finding"
 	"warden/internal/guard"
-	"warden/internal/guard/lock"
-	"warden/internal/guard/policy"
 	"warden/internal/hook"
 	"warden/internal/hook/event"
 	"warden/internal/hook/rules"
 	"warden/internal/plain"
 	"warden/internal/sandbox"
-	"warden/internal/scan"
 )
 
 // allRules explains every rule id that Warden can print.
 func allRules(set *rules.Set) []finding.Rule {
-	return slices.Concat(set.Rules(), scan.Rules(), lock.Rules(), policy.Rules(), guard.Rules(), sandbox.Rules())
+	return slices.Concat(set.Rules(), guard.Rules(), sandbox.Rules())
 }
 
 func explainCommand() *cobra.Command {

@@ -8,11 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"warden/internal/cli/term"
-	"warden/internal/config"
 	"warden/internal/finding"
-	"warden/internal/guard/lock"
+	"warden/internal/guard"
 	"warden/internal/plain"
-	"warden/internal/scan"
 )
 
 // A lockReport sends the findings of pin, check and diff where the flags say.
@@ -68,14 +66,9 @@ func (r *lockReport) write(records []finding.Record) error {
 	if r.sarif == "" {
 		return nil
 	}
-	remedies := map[string]string{}
-	for _, rule := range append(lock.Rules(), scan.Rules()...) {
-		remedies[rule.ID] = rule.Summary + " " + rule.Remedy
-	}
 	var text bytes.Buffer
-	log := finding.NewSARIF(&text, config.Version)
+	log := finding.NewSARIF(&text, guard.Rules())
 	for _, record := range records {
-		record.Remedy = remedies[record.RuleID]
 		log.Add(record)
 	}
 	if err := log.Close(); err != nil {

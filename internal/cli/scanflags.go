@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
+	"warden/internal/guard"
 	"warden/internal/scan"
 )
 
@@ -50,6 +51,6 @@ func (s *scanFlags) open() (*scan.Scanner, *scan.Log, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	log, err := scan.CreateLog(s.json, s.sarif)
+	log, err := scan.CreateLog(s.json, s.sarif, guard.Rules())
 	return scanner, log, err
 }

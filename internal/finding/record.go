@@ -2,7 +2,6 @@ package finding
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -38,18 +37,6 @@ type Traffic struct {
 	Tool           string
 	BlockIndex     int // of the content block; -1 outside one
 	MatchedPhrases []string
-}
-
-// Level returns the SARIF level of s.
-func (s Severity) Level() string {
-	switch s {
-	case Critical, High:
-		return "error"
-	case Medium:
-		return "warning"
-	default:
-		return "note"
-	}
 }
 
 // DriftClass returns the kind of change, such as tool-added, or "" if f is not drift.
@@ -123,6 +110,3 @@ func orNull(s string) *string {
 	}
 	return &s
 }
-
-// Rank orders severities from 1 for low to 4 for critical. It is 0 for any other word.
-func (s Severity) Rank() int { return 1 + slices.Index([]Severity{Low, Medium, High, Critical}, s) }

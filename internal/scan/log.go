@@ -32,22 +32,30 @@ type Log struct {
 	injected int
 }
 
-// CreateLog creates the files of a log. Either path may be "".
-func CreateLog(jsonPath, sarifPath string) (*Log, error) {
+// CreateLog creates the files of a log. Either path may be "". Rules describe the findings in SARIF.
+func CreateLog(jsonPath, sarifPath string, rules []finding.Rule) (*Log, error) {
 	l := new(Log)
-	for i, path := range []string{jsonPath, sarifPath} {
-		if path == "" {
-			continue
-		}
+	create := func(path string) (*os.File, error) {
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return nil, &config.InputError{Err: errors.Join(err, l.Close(0))}
 		}
-		if l.files = append(l.files, f); i == 0 {
-			l.lines = bufio.NewWriterSize(f, 64<<10)
-		} else {
-			l.sarif = finding.NewSARIF(f, config.Version)
+		l.files = append(l.files, f)
+		return f, nil
+	}
+	if jsonPath != "" {
+		f, err := create(jsonPath)
+		if err != nil {
+			return nil, err
 		}
+		l.lines = bufio.NewWriterSize(f, 64<<10)
+	}
+	if sarifPath != "" {
+		f, err := create(sarifPath)
+		if err != nil {
+			return nil, err
+		}
+		l.sarif = finding.NewSARIF(f, rules)
 	}
 	return l, nil
 }

@@ -92,11 +92,10 @@ func FrameError(cause error) Finding {
 }
 
 func headline(rule finding.Rule, reason string) string {
-	first, _, _ := strings.Cut(rule.Summary, ". ")
-	if reason != "" {
-		return first + ": it " + reason
+	if reason == "" {
+		return rule.Headline()
 	}
-	return first
+	return rule.Headline() + ": it " + reason
 }
 
 // excerpt makes others' text short, free of secrets and safe to print.

@@ -161,5 +161,5 @@ func steered(def jsontext.Value, tools map[string]*digest.Tool) (names []string)
 
 func newFinding(id, target, snippet string) Finding {
 	rule := staticRules[slices.IndexFunc(staticRules, func(r finding.Rule) bool { return r.ID == id })]
-	return Finding{id, rule.Severity, target, strings.TrimSuffix(rule.Summary, "."), snippet}
+	return Finding{id, rule.Severity, target, rule.Headline(), snippet}
 }
