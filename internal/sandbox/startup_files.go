@@ -2,16 +2,13 @@ package sandbox
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// startupFiles are the places, in a project or a home, from which unconfined programs take
-// commands to run. A server that could write one would be out of its sandbox at their next start.
-const startupFiles = `.git/hooks .git/config .gitconfig .warden .mcp.json .claude .claude.json .codex .gemini
-	.cursor/mcp.json .vscode/mcp.json .vscode/tasks.json .envrc .profile .bashrc .bash_profile .zshrc .zshenv .zprofile .ssh`
+	"warden/internal/durable"
+	"warden/internal/sandbox/trace"
+)
 
 // keepingStartupFiles returns the job with the start-up files at the top of each write grant made
 // read-only, except those that the policy grants by their own name or their folder's.
@@ -22,9 +19,9 @@ func (j *job) keepingStartupFiles() *job {
 		if !g.Write {
 			continue
 		}
-		for name := range strings.FieldsSeq(startupFiles) {
+		for _, name := range trace.StartupFiles() {
 			path := filepath.Join(g.Path, name)
-			if _, err := os.Lstat(path); err != nil || realPath(path) != path || !j.writable(path) {
+			if !durable.Taken(path) || realPath(path) != path || !j.writable(path) {
 				continue
 			}
 			if deepest, _ := j.grantOver(path); deepest == g {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"warden/internal/config"
+	"warden/internal/durable"
 )
 
 // How many files read, or grants of any kind, in one folder become a grant of the folder.
@@ -67,6 +68,7 @@ func (f *folding) fold() {
 		}
 	}
 	f.prune()
+	f.noteStartupFiles()
 	for spelled, real := range f.links {
 		f.link(spelled, real)
 	}
@@ -83,7 +85,7 @@ func (f *folding) write(path string, use Use) {
 		grant = dir
 	}
 	// What was made in the run may be gone, and has to be made again.
-	for ; !Broad(grant) && !exists(grant); grant = filepath.Dir(grant) {
+	for ; !Broad(grant) && !durable.Taken(grant); grant = filepath.Dir(grant) {
 	}
 	if Broad(grant) && gone == nil && use != Remove {
 		grant = path
@@ -101,11 +103,6 @@ func cache(path string) string {
 		return filepath.Join(home(), parts[0], parts[1])
 	}
 	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // project returns the package tree, runtime or repository data that a path is part of, or else the path.
@@ -136,7 +133,7 @@ func (f *folding) add(grant, used string, write bool) {
 		f.withheld[used] = "it is Warden's own"
 	case Broad(grant) || config.WithinAny(SystemPaths(), grant):
 		f.withheld[used] = "it would take a grant of all of " + Tilde(grant)
-	case write || exists(grant):
+	case write || durable.Taken(grant):
 		f.grants[grant] = write
 	}
 }
@@ -176,6 +173,22 @@ func (f *folding) prune() {
 	maps.DeleteFunc(f.grants, func(path string, write bool) bool { return f.covers(filepath.Dir(path), write) })
 }
 
+// noteStartupFiles reports those that were written, since the grant over them leaves them read-only.
+func (f *folding) noteStartupFiles() {
+	names := StartupFiles()
+	for _, path := range slices.Concat(f.uses[Create], f.uses[Remove], f.uses[Write]) {
+		grant, granted := over(f.grants, path)
+		if !granted {
+			continue
+		}
+		for _, name := range names {
+			if file := filepath.Join(grant, name); config.Within(file, path) && durable.Taken(file) {
+				f.withheld[file] = "other programs run what it says, so it is writable only if it is listed itself"
+			}
+		}
+	}
+}
+
 // link also grants a path by the name that the command used, so that the link in that name is in the sandbox.
 func (f *folding) link(spelled, real string) {
 	grant, granted := over(f.grants, real)
@@ -188,7 +201,7 @@ func (f *folding) link(spelled, real string) {
 			name = shorter
 		}
 	}
-	if exists(name) {
+	if durable.Taken(name) {
 		f.grants[name], f.opened[name] = f.grants[grant], f.opened[grant]
 	}
 }

@@ -27,6 +27,13 @@ func IdentityFiles() []string {
 	return []string{"/etc/passwd", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/resolv.conf"}
 }
 
+// StartupFiles lists the places, in a project or a home, from which unconfined programs take
+// commands to run. A server that could write one would be out of its sandbox at their next start.
+func StartupFiles() []string {
+	return strings.Fields(`.git/hooks .git/config .gitconfig .warden .mcp.json .claude .claude.json .codex .gemini
+		.cursor/mcp.json .vscode/mcp.json .vscode/tasks.json .envrc .profile .bashrc .bash_profile .zshrc .zshenv .zprofile .ssh`)
+}
+
 // Ambient reports whether a path is one that programs consult by habit and do
 // without, or that a sandbox supplies. It is worth neither a log line nor a grant.
 func Ambient(path string) bool {

@@ -67,6 +67,7 @@ func TestFolding(t *testing.T) {
 		"create notes.txt":                                                 "write ~/notes.txt",
 		"create a/__pycache__/m.pyc, read a/m.py":                          "read ~/a/m.py",
 		"create .cache/uv/ab/cd, create .npm/_logs/1":                      "write ~/.cache/uv, write ~/.npm",
+		"create a/new, write a/.git/config":                                "write ~/a, ~/a/.git/config: other programs run what it says, so it is writable only if it is listed itself",
 		"create lock!":                                                     "~/lock: it would take a grant of all of ~",
 		"read ./":                                                          "~: it would take a grant of all of ~",
 		"read .aws/credentials, look .aws/":                                "~/.aws/credentials: it may hold credentials",
