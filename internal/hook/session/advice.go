@@ -19,18 +19,28 @@ const (
 	signalDrift      = "drift"
 )
 
-// Advice is one thing worth saying.
-type Advice struct {
-	Signal, Text string
+// Follow applies the steps of one call or prompt, and returns what to tell the model, if anything.
+func (s *State) Follow(steps []Step, set *rules.Set) (context string, err error) {
+	for _, step := range steps {
+		s.Apply(step)
+		if s.justCompacted {
+			context = s.Recap()
+		}
+		err = errors.Join(err, s.learn())
+		if context != "" || s.Spent >= s.adviceBudget() {
+			continue
+		}
+		if signal, text := s.advice(step, set, s.recall(step)); text != "" {
+			s.Apply(Step{Kind: Advised, Subject: signal, Agent: step.Agent})
+			context = text
+		}
+	}
+	return context, err
 }
 
-// Advise returns what is worth saying after step, the last one applied, if anything is and the
-// budget allows. Known is what once fixed the step's error, or nil.
-func (s *State) Advise(step Step, set *rules.Set, known *Fix) (Advice, bool) {
-	if s.Spent >= s.adviceBudget() {
-		return Advice{}, false
-	}
-	for _, a := range []Advice{
+// advice returns what is most worth saying after step, the last one applied. Known is what once fixed its error, or nil.
+func (s *State) advice(step Step, set *rules.Set, known *Fix) (signal, text string) {
+	for _, a := range []struct{ signal, text string }{
 		{signalRepeat, s.repeatAdvice(step, max(set.Thresholds.DoomLoop, 2))},
 		{signalUndo, s.undoAdvice(step)},
 		{signalFix, s.fixAdvice(step, known)},
@@ -38,11 +48,11 @@ func (s *State) Advise(step Step, set *rules.Set, known *Fix) (Advice, bool) {
 		{signalDebt, s.debtAdvice(step, set.SessionMode)},
 		{signalDrift, s.driftAdvice(step, set)},
 	} {
-		if a.Text != "" {
-			return a, true
+		if a.text != "" {
+			return a.signal, a.text
 		}
 	}
-	return Advice{}, false
+	return "", ""
 }
 
 // advised notes that a signal has spoken, so that it does not say the same again.
@@ -156,68 +166,6 @@ func (s *State) driftAdvice(step Step, set *rules.Set) string {
 		list(s.Goal.Astray, 3), s.Goal.current())
 }
 
-// Recap gives back, in a few lines, what compaction or a break may have lost. It is "" if nothing is known.
-func (s *State) Recap() string {
-	var lines, edited, read, failing []string
-	if s.Goal.First != "" {
-		lines = append(lines, fmt.Sprintf("Goal: %q", s.Goal.First))
-	}
-	if s.Goal.Latest != "" {
-		lines = append(lines, fmt.Sprintf("Latest request: %q", s.Goal.Latest))
-	}
-	for _, f := range s.Files {
-		if f.Edits > 0 {
-			edited = append(edited, f.Path)
-		} else {
-			read = append(read, f.Path)
-		}
-	}
-	if len(edited) > 0 {
-		lines = append(lines, "Files edited: "+list(edited, 8))
-	}
-	if len(read) > 0 && len(edited) < 4 {
-		lines = append(lines, "Files read: "+list(read, 4))
-	}
-	for _, f := range s.Open {
-		if f.Kind != Edit {
-			failing = append(failing, f.Subject)
-		}
-	}
-	if len(failing) > 0 {
-		lines = append(lines, "Failed when last run: "+list(failing, 3))
-	}
-	if n := s.unverified(); n > 0 {
-		lines = append(lines, fmt.Sprintf("Edits since the last test or build: %d", n))
-	}
-	return strings.Join(lines, "\n")
-}
-
-// suggestion is the next step for an agent that asks, so it needs no threshold.
-func (s *State) suggestion() string {
-	for _, f := range slices.Backward(s.Open) {
-		if f.Repeats >= 2 {
-			return fmt.Sprintf("%s has failed the same way %d times. Find the cause before trying again.", quote(f.Subject), f.Repeats)
-		}
-		if f.Kind == Check && len(f.Edited) > 0 {
-			return fmt.Sprintf("Run %s again: it failed before the latest edits.", quote(f.Subject))
-		}
-		if f.Kind == Check {
-			return fmt.Sprintf("Fix what %s reported.", quote(f.Subject))
-		}
-	}
-	switch {
-	case s.Goal.drifted(rules.DefaultThresholds().Drift):
-		return fmt.Sprintf("Check that the latest edits serve the request: %q.", s.Goal.current())
-	case s.unverified() > 0:
-		return "Run a test or a build: the latest edits have had none."
-	case s.Focus() < 50:
-		return "The work is spread over many folders. Finish one part before the next."
-	case s.Phase == Late:
-		return "The session is long. Finish the current step and write down what remains."
-	}
-	return "Nothing is failing or unverified. Carry on."
-}
-
 // quote marks off a path or command, which the model itself wrote, from Warden's words.
 func quote(subject string) string { return "`" + strings.ReplaceAll(subject, "`", "'") + "`" }
 
@@ -232,20 +180,4 @@ func list(subjects []string, most int) string {
 		quoted = append(quoted, "and others")
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// Follow applies the steps of one call or prompt, and returns what to tell the model, if anything.
-func (s *State) Follow(steps []Step, set *rules.Set) (context string, err error) {
-	for _, step := range steps {
-		s.Apply(step)
-		if s.justCompacted {
-			context = s.Recap()
-		}
-		err = errors.Join(err, s.Learn())
-		if advice, ok := s.Advise(step, set, s.Recall(step)); ok && context == "" {
-			s.Apply(Step{Kind: Advised, Subject: advice.Signal, Agent: step.Agent})
-			context = advice.Text
-		}
-	}
-	return context, err
 }

@@ -38,8 +38,8 @@ func fixes(project string) []Fix {
 	return slices.DeleteFunc(m.Fixes, func(f Fix) bool { return time.Since(f.Time) > keptFor })
 }
 
-// Recall returns what once fixed a step's error in this project, or nil.
-func (s *State) Recall(step Step) *Fix {
+// recall returns what once fixed a step's error in this project, or nil.
+func (s *State) recall(step Step) *Fix {
 	if !step.Failed || !step.Specific {
 		return nil
 	}
@@ -51,8 +51,8 @@ func (s *State) Recall(step Step) *Fix {
 	return nil
 }
 
-// Learn remembers how the failures that the last step resolved were fixed.
-func (s *State) Learn() error {
+// learn remembers how the failures that the last step resolved were fixed.
+func (s *State) learn() error {
 	learnt := slices.DeleteFunc(s.fixed, func(f Failure) bool { return !f.Specific || len(f.Edited) == 0 && f.Ran == "" })
 	if s.fixed = nil; len(learnt) == 0 {
 		return nil

@@ -3,16 +3,20 @@ package session
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"warden/internal/hook/event"
 	"warden/internal/hook/rules"
 	"warden/internal/mcp"
+	"warden/internal/plain"
 	"warden/internal/testenv"
 )
 
@@ -332,4 +336,53 @@ func TestTools(t *testing.T) {
 	ask("reset_context", "{}", "structuredContent.reset", "true")
 	ask("session_history", "{}", "structuredContent.events.#", "0")
 	ask("session_status", "{}", "structuredContent.calls", "2")
+}
+
+// FuzzSession plays any steps, with any text as prompt, path, command, output and transcript.
+// The state must stay small and readable, and no output may come back as advice.
+func FuzzSession(f *testing.F) {
+	f.Add([]byte("\x00\x01\x02\x02\x02\x03\x0b\x03\x04\x05\x06\x07"), "fix the cart total", "go test ./...", failure(1, 2))
+	f.Add([]byte("\x05\x0d\x15\x06\x06"), "*** Update File: a.go\n-a\n+b\n", "a.go", `{"usage":{"input_tokens":9000}}`)
+	const printed = "PRINTEDBYATOOL"
+	home := testenv.Enter(f)
+	transcript, set := home.Write("transcript.jsonl", ""), &rules.Set{Thresholds: rules.DefaultThresholds()}
+	f.Fuzz(func(t *testing.T, moves []byte, text, subject, output string) {
+		if strings.Contains(text+subject, printed) || os.WriteFile(transcript, []byte(output), 0o600) != nil {
+			return
+		}
+		s := &State{Version: version, Project: home.Project, Top: home.Project}
+		for _, move := range moves[:min(len(moves), 60)] {
+			variant := strconv.Itoa(int(move >> 3 & 3))
+			e := &event.Event{Host: event.Hosts()[int(move>>5)%3], Dir: home.Project, Transcript: transcript, Agent: []string{"", "sub"}[move>>7]}
+			e.Call = event.Call{Tool: event.Shell, Command: subject, Paths: []string{subject, variant + ".go"}, ID: text}
+			result := event.Result{Text: "error: " + printed + variant + output}
+			switch move & 7 {
+			case 2:
+				result.Failed = true
+			case 3:
+				e.Call.Tool, e.Call.Command, e.Call.Input = event.Write, "", gjson.Parse(`{"content":"`+variant+`"}`)
+			case 4:
+				e.Call.Tool = event.Read
+			case 5:
+				e.Call.Tool, e.Call.Command, result.Failed = event.Edit, text, variant == "1"
+			case 6:
+				result.ExitCode = CodexExit(e, len(output))
+			}
+			steps := s.CallSteps(e, result)
+			steps[0].Usage = ReadUsage(e)
+			if prompt, ok := PromptStep(text); ok && move&7 == 0 {
+				steps = []Step{prompt}
+			} else if move&7 == 7 {
+				steps = []Step{DenialStep(e, "rule", text, text), {Kind: Compacted}}
+			}
+			advice, _ := s.Follow(steps, set)
+			if said := advice + s.Recap() + s.suggestion(); strings.Contains(said, printed) || strings.ContainsFunc(said, plain.Hidden) {
+				t.Fatalf("said %q", said)
+			}
+		}
+		stored, err := json.Marshal(s)
+		if scores := []int{s.Trust(), s.Focus(), s.Quality()}; err != nil || len(stored) > maxFile/4 || slices.Min(scores) < 0 || slices.Max(scores) > 100 {
+			t.Errorf("%d bytes, scores %v: %v", len(stored), scores, err)
+		}
+	})
 }

@@ -17,6 +17,8 @@ import (
 const (
 	keptFor      = 30 * 24 * time.Hour
 	keptSessions = 500
+	keptBytes    = 64 << 20
+	maxFile      = 1 << 20 // several times what full lists come to
 )
 
 func dir() string { return filepath.Join(config.StateDir(), "sessions") }
@@ -26,7 +28,7 @@ func file(id string) string { return filepath.Join(dir(), digest(id)+".json") }
 
 // read fills v from a file, and reports whether it could.
 func read(path string, v any) bool {
-	data, err := os.ReadFile(path)
+	data, err := config.ReadFile(path, maxFile)
 	return err == nil && json.Unmarshal(data, v) == nil
 }
 
@@ -81,8 +83,8 @@ func top(dir string) string {
 
 // Expire removes the sessions and lessons that are too old or too many.
 func Expire() {
-	durable.Prune(dir(), keptFor, keptSessions, 64<<20)
-	durable.Prune(memoryDir(), keptFor, keptSessions, 64<<20)
+	durable.Prune(dir(), keptFor, keptSessions, keptBytes)
+	durable.Prune(memoryDir(), keptFor, keptSessions, keptBytes)
 }
 
 // each calls visit with the sessions of a project, or of all for "", the latest first, until it returns false.
