@@ -9,10 +9,9 @@ package compress
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"warden/internal/hook/rules"
 )
@@ -22,9 +21,12 @@ const (
 	DefaultLines = 60
 	// UnknownExit stands for an exit status that the caller was not told.
 	UnknownExit = -1
-	// MaxInput is the size above which text is passed on as it is.
-	MaxInput = 64 << 20
 
+	// Text past either of these is passed on as it is.
+	maxInput = 64 << 20
+	maxLines = 1_000_000
+	// maxName bounds the name of a file, which is repeated for each message or change under it.
+	maxName = 1024
 	// minInput is the size below which a footer would cost what is saved.
 	minInput = 800
 )
@@ -47,7 +49,7 @@ type Result struct {
 // Shorten returns text without its routine parts. It does no I/O.
 func Shorten(text string, call Call) Result {
 	whole := Result{Text: text}
-	if len(text) > MaxInput {
+	if tooLong(text) {
 		return whole
 	}
 	filter := filterFor(call.Filters, call.Command)
@@ -105,18 +107,10 @@ func (p *page) report(kind Kind, exitCode int) {
 	}
 }
 
+func tooLong(text string) bool { return len(text) > maxInput || strings.Count(text, "\n") > maxLines }
+
 func isJSON(text string) bool {
 	text = strings.TrimSpace(text)
-	return hasPrefix(text, "{", "[") && gjson.Valid(text)
-}
-
-// count returns "1 line" or "2 lines".
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "ch"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	// Unlike gjson, this bounds the nesting.
+	return hasPrefix(text, "{", "[") && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

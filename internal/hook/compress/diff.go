@@ -45,7 +45,7 @@ func (p *page) diff(command string) {
 			if len(hunks) == 0 {
 				continue
 			}
-			end := hunks[len(hunks)-1].end
+			end, file := hunks[len(hunks)-1].end, file[max(0, len(file)-maxName):]
 			if isGenerated(file) && end-i > p.budget/2 && !strings.Contains(command, path.Base(file)) {
 				p.sumUp(i, end)
 			} else if narrow {

@@ -7,7 +7,7 @@ import (
 
 // log gives each commit but the newest few one line, with whatever in its body warns or refers to something.
 func (p *page) log(command string) {
-	const whole = 2
+	const whole, header = 2, 16 // commits, and the lines that one can have before its message
 	if slices.ContainsFunc(p.lines, func(l line) bool { return hasPrefix(l.text, "diff --git ") }) {
 		p.diff(command)
 		return
@@ -33,10 +33,10 @@ func (p *page) log(command string) {
 		}
 		switch {
 		case s == "", hasPrefix(text, "Merge: "):
-		case hasPrefix(text, "Author: "):
+		case hasPrefix(text, "Author: ") && i <= head+header:
 			name, _, _ := strings.Cut(s[len("Author:"):], " <")
 			p.lines[head].text += name
-		case hasPrefix(text, "Date: "):
+		case hasPrefix(text, "Date: ") && i <= head+header:
 			if f := strings.Fields(s); len(f) == 7 { // Date: Mon Jan 2 15:04:05 2006 -0700
 				p.lines[head].text += " " + f[3] + f[2] + f[5]
 			} else {

@@ -2,25 +2,40 @@ package compress
 
 import "strings"
 
+// goTestStart reads the line after which a Go test's output comes.
+func goTestStart(text string) (name string, ok bool) {
+	if !hasPrefix(text, "=== RUN ", "=== CONT ", "=== NAME ") {
+		return "", false
+	}
+	return strings.TrimSpace(text[len("=== RUN "):]), true
+}
+
+// goTestEnd reads the line that gives a Go test's verdict, which is "" for any other line.
+func goTestEnd(text string) (name, verdict string) {
+	if text = strings.TrimSpace(text); hasPrefix(text, "--- PASS: ", "--- FAIL: ", "--- SKIP: ") {
+		verdict, text, _ = strings.Cut(text[len("--- "):], ": ")
+		name, _, _ = strings.Cut(text, " ")
+	}
+	return name, verdict
+}
+
 // dropPassedLogs drops what passing Go tests logged under -v.
 func (p *page) dropPassedLogs() {
 	logged := map[string][]int{}
 	running := ""
 	for i, l := range p.lines {
-		s := strings.TrimSpace(l.text)
+		started, starts := goTestStart(l.text)
+		name, verdict := goTestEnd(l.text)
 		switch {
-		case hasPrefix(l.text, "=== RUN ", "=== CONT ", "=== NAME "):
-			running = strings.TrimSpace(l.text[8:])
+		case starts:
+			running = started
 			logged[running] = append(logged[running], i)
-		case hasPrefix(s, "--- PASS: ", "--- FAIL: ", "--- SKIP: "):
-			name, _, _ := strings.Cut(s[10:], " ")
-			if s[4] == 'P' {
-				for _, j := range logged[name] {
-					if isIndented(p.at(j)) {
-						p.drop(j, passingTest)
-					} else {
-						p.drop(j, "")
-					}
+		case verdict != "":
+			for _, j := range logged[name] {
+				if verdict == "PASS" && isIndented(p.at(j)) {
+					p.drop(j, passingTest)
+				} else if verdict == "PASS" {
+					p.drop(j, "")
 				}
 			}
 			delete(logged, name)
@@ -39,16 +54,12 @@ func (p *page) nameUnpassed() {
 	passed := map[string]bool{}
 	for i := len(p.lines) - 2; i >= 0; i-- {
 		text := p.at(i)
-		switch s := strings.TrimSpace(text); {
-		case hasPrefix(text, "ok  \t", "FAIL\t"): // The next package can have tests of the same names.
+		if hasPrefix(text, "ok  \t", "FAIL\t") { // The next package can have tests of the same names.
 			clear(passed)
-		case hasPrefix(s, "--- PASS: ", "--- FAIL: ", "--- SKIP: "):
-			name, _, _ := strings.Cut(s[10:], " ")
-			passed[name] = s[4] != 'F'
-		case hasPrefix(text, "=== RUN ", "=== CONT ", "=== NAME "):
-			if !passed[strings.TrimSpace(text[8:])] && !hasPrefix(strings.TrimSpace(p.at(i+1)), "=== ", "--- ") {
-				p.lines[i].gone, p.lines[i].held = false, true
-			}
+		} else if name, verdict := goTestEnd(text); verdict != "" {
+			passed[name] = verdict != "FAIL"
+		} else if name, starts := goTestStart(text); starts && !passed[name] && !hasPrefix(strings.TrimSpace(p.at(i+1)), "=== ", "--- ") {
+			p.lines[i].gone, p.lines[i].held = false, true
 		}
 	}
 }

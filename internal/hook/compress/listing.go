@@ -3,6 +3,7 @@ package compress
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -50,37 +51,45 @@ func (p *page) dropBulkSections(command string) {
 	}
 }
 
-// paths writes the files that share a folder and an extension on one line, and of a numbered series only the ends.
-func (p *page) paths(command string) {
-	const fewest, series = 4, 12
-	var entries []int
-	section := make([]string, len(p.lines))
-	heading := ""
+// An entry is a line of a listing that names a file.
+type entry struct {
+	index   int
+	section string // the heading that ls -R has put above it
+	series  string // what it has in common with names that differ only in a number
+}
+
+func (p *page) entries() (entries []entry) {
+	section := ""
 	for i, l := range p.lines {
 		switch {
 		case l.gone, l.text == "", strings.Contains(l.text, ": "): // The last is a complaint.
 		case hasSuffix(l.text, ":"):
-			heading = l.text
+			section = strconv.Itoa(i) + ":"
 		default:
-			entries, section[i] = append(entries, i), heading
+			entries = append(entries, entry{i, section, section + withoutNumbers(l.text)})
 		}
 	}
-	numbered := map[string]int{}
-	for _, i := range entries {
-		numbered[section[i]+withoutNumbers(p.at(i))]++
+	return entries
+}
+
+// paths writes the files that share a folder and an extension on one line, and of a numbered series only the ends.
+func (p *page) paths(command string) {
+	const fewest, series = 4, 12
+	entries, numbered := p.entries(), map[string]int{}
+	for _, e := range entries {
+		numbered[e.series]++
 	}
-	inSeries := func(i int) bool { return numbered[section[i]+withoutNumbers(p.at(i))] >= series }
 	plainNames := 0
-	groups := groupBy(entries, func(i int) string {
-		dir, name := path.Split(p.at(i))
-		switch folder := bulk(p.at(i), command); {
+	groups := groupBy(entries, func(e entry) string {
+		dir, name := path.Split(p.at(e.index))
+		switch folder := bulk(p.at(e.index), command); {
 		case folder != "":
 			return folder
-		case inSeries(i):
-			return section[i] + dir + "\x00" + withoutNumbers(name)
+		case numbered[e.series] >= series:
+			return e.section + dir + "\x00" + withoutNumbers(name)
 		}
 		plainNames++
-		return section[i] + dir + "\x00" + path.Ext(name)
+		return e.section + dir + "\x00" + path.Ext(name)
 	})
 	most := plainNames
 	if plainNames > 10*p.budget {
@@ -90,28 +99,34 @@ func (p *page) paths(command string) {
 		if len(group) < fewest {
 			continue
 		}
-		first := &p.lines[group[0]]
-		names := make([]string, len(group)-1)
-		for k, i := range group[1:] {
-			names[k] = path.Base(p.at(i))
-			p.drop(i, "")
+		first, others := &p.lines[group[0].index], group[1:]
+		for _, e := range others {
+			p.drop(e.index, "")
 		}
-		if dir := bulk(first.text, command); dir != "" {
+		switch dir := bulk(first.text, command); {
+		case dir != "":
 			first.text = dir + " [" + count(len(group), "path") + "]"
 			p.note("dependency path", len(group))
-			continue
+		case numbered[group[0].series] >= series:
+			first.text += p.beside(others[len(others)-1:], len(others))
+		default:
+			first.text += p.beside(others[:min(len(others), most)], len(others))
 		}
-		listed := names[:min(len(names), most)]
-		if inSeries(group[0]) {
-			listed = names[len(names)-1:]
-		}
-		first.text += " [beside it: " + strings.Join(listed, ", ")
-		if more := len(names) - len(listed); more > 0 {
-			first.text += " and " + count(more, "other")
-			p.note("name", more)
-		}
-		first.text += "]"
 	}
+}
+
+// beside names some files, and counts the rest of the total.
+func (p *page) beside(listed []entry, total int) string {
+	names := make([]string, len(listed))
+	for i, e := range listed {
+		names[i] = path.Base(p.at(e.index))
+	}
+	text := " [beside it: " + strings.Join(names, ", ")
+	if more := total - len(listed); more > 0 {
+		text += " and " + count(more, "other")
+		p.note("name", more)
+	}
+	return text + "]"
 }
 
 func isLong(s string) bool { return len(s) > 11 && only(s[:10], "-dlrwxsStT") }

@@ -18,7 +18,7 @@ type Limits struct {
 // every key and every item that reports a failure.
 func ShortenResult(text string, limits Limits) Result {
 	whole := Result{Text: text}
-	if len(text) <= limits.Bytes || len(text) > MaxInput {
+	if len(text) <= limits.Bytes || tooLong(text) {
 		return whole
 	}
 	var short Result
@@ -62,6 +62,9 @@ func shortenProse(text string, size int) Result {
 	return Result{Text: p.render(), Omitted: p.omitted()}
 }
 
+// deepest bounds the levels of JSON that are looked into, since each reads its text again.
+const deepest = 16
+
 type trimmer struct {
 	limits Limits
 	out    []byte
@@ -69,7 +72,6 @@ type trimmer struct {
 }
 
 func (t *trimmer) value(v gjson.Result, depth int) {
-	const deepest = 16 // Each level reads its text again.
 	switch {
 	case depth < deepest && v.IsObject():
 		t.out = append(t.out, '{')
@@ -80,7 +82,7 @@ func (t *trimmer) value(v gjson.Result, depth int) {
 		}
 		t.out = append(t.out, '}')
 	case depth < deepest && v.IsArray():
-		t.array(v.Array(), depth)
+		t.array(v, depth)
 	case v.Type == gjson.String && len(v.Str) > t.limits.String:
 		t.string(v.Str)
 	default:
@@ -94,8 +96,8 @@ func (t *trimmer) separate() {
 	}
 }
 
-func (t *trimmer) array(items []gjson.Result, depth int) {
-	head, tail := t.limits.Array*2/3, t.limits.Array/6
+func (t *trimmer) array(list gjson.Result, depth int) {
+	length, head, tail := int(list.Get("#").Int()), t.limits.Array*2/3, t.limits.Array/6
 	t.out = append(t.out, '[')
 	skipped := 0
 	mark := func() {
@@ -106,8 +108,8 @@ func (t *trimmer) array(items []gjson.Result, depth int) {
 			skipped = 0
 		}
 	}
-	for i, item := range items {
-		if len(items) > t.limits.Array && i >= head && i < len(items)-tail && !reportsFailure(item, depth) {
+	for index, item := range list.ForEach {
+		if i := int(index.Num); length > t.limits.Array && i >= head && i < length-tail && !reportsFailure(item, depth) {
 			skipped++
 			continue
 		}
@@ -121,7 +123,7 @@ func (t *trimmer) array(items []gjson.Result, depth int) {
 
 // reportsFailure looks at values, and at a key only where its value is set: "error": null is no failure.
 func reportsFailure(v gjson.Result, depth int) bool {
-	if v.Type != gjson.JSON || depth > 16 {
+	if v.Type != gjson.JSON || depth > deepest {
 		return alarming(v.String())
 	}
 	for key, member := range v.ForEach {
@@ -134,7 +136,7 @@ func reportsFailure(v gjson.Result, depth int) bool {
 
 func (t *trimmer) string(s string) {
 	short := s
-	if head, tail := t.limits.String/2, t.limits.String/4; strings.Count(s, "\n") > 4 {
+	if head, tail := t.limits.String/2, t.limits.String/4; strings.Count(s, "\n") > 4 && !tooLong(s) {
 		short = strings.TrimSuffix(shortenProse(s, t.limits.String).Text, "\n")
 	} else if head >= 0 && !alarming(s[head:len(s)-tail]) {
 		short = strings.ToValidUTF8(s[:head], "") + "[…]" + strings.ToValidUTF8(s[len(s)-tail:], "")

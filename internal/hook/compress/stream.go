@@ -59,7 +59,7 @@ func Copy(ctx context.Context, out io.Writer, in io.Reader, call Call, patience 
 			case !holding:
 				_, err = out.Write(chunk)
 			default:
-				if held.Write(chunk); held.Len() > MaxInput {
+				if held.Write(chunk); held.Len() > maxInput {
 					err = release()
 				}
 			}
