@@ -30,26 +30,17 @@ func releasedState(t *testing.T) *testenv.Home {
 	return h
 }
 
-func shows(t *testing.T, output string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(output, want) {
-			t.Errorf("%q is not in:\n%s", want, output)
-		}
-	}
-}
-
 func TestReleasedLedgerGoesOn(t *testing.T) {
 	t.Parallel()
 	goOn := func(t *testing.T, h *testenv.Home) {
 		state := filepath.Join(h.Dir, stateDir)
-		shows(t, h.Warden("replay", "--checkpoint", state+"/kept.checkpoint"), "café", "SELF_MINTED_IDENTITY", "Events: 15.", "Signed decisions: 2.")
-		shows(t, h.Warden("gates"), "G-12", "G-15")
-		shows(t, h.Warden("gates", "G-9"), "rejected", "alice", "no evidence")
-		shows(t, h.Warden("replay", "--verify", state+"/approval.json", "--approver", state+"/approver_key.pub"), "T-3 was approved")
-		shows(t, ledgertest.Approve(t, h, "G-12", "G-15"), "measure first", "G-12 approved", "G-15 approved")
-		shows(t, h.Read(".config/warden/config.json"), "notes-server")
-		shows(t, h.Warden("call", "warden", "submit_envelope", `{"taskId":"T-3","type":"evidence","payload":{}}`), `"seq":19`)
+		testenv.Contains(t, h.Warden("replay", "--checkpoint", state+"/kept.checkpoint"), "café", "SELF_MINTED_IDENTITY", "Events: 15.", "Signed decisions: 2.")
+		testenv.Contains(t, h.Warden("gates"), "G-12", "G-15")
+		testenv.Contains(t, h.Warden("gates", "G-9"), "rejected", "alice", "no evidence")
+		testenv.Contains(t, h.Warden("replay", "--verify", state+"/approval.json", "--approver", state+"/approver_key.pub"), "T-3 was approved")
+		testenv.Contains(t, ledgertest.Approve(t, h, "G-12", "G-15"), "measure first", "G-12 approved", "G-15 approved")
+		testenv.Contains(t, h.Read(".config/warden/config.json"), "notes-server")
+		testenv.Contains(t, h.Warden("call", "warden", "submit_envelope", `{"taskId":"T-3","type":"evidence","payload":{}}`), `"seq":19`)
 		if after := h.Warden("replay", "--checkpoint", state+"/kept.checkpoint"); !strings.Contains(after, "Events: 19.") || strings.Contains(after, "checkpoint") {
 			t.Errorf("the checkpoint was not taken up:\n%s", after)
 		}
@@ -85,5 +76,5 @@ func TestReleasedSessionGoesOn(t *testing.T) {
 	}
 	again := `{"session_id":"released","hook_event_name":"PostToolUseFailure","tool_name":"Bash","tool_input":{"command":"go test ./..."},` +
 		`"error":"Exit code 1\n--- FAIL: TestLogin (0.00s)\n    login_test.go:9: got 1, want 2\nFAIL"}`
-	shows(t, h.Run(again, "hook", "claude-code").Stdout, "the same error 3 times")
+	testenv.Contains(t, h.Run(again, "hook", "claude-code").Stdout, "the same error 3 times")
 }

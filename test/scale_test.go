@@ -61,18 +61,22 @@ func useHome(b *testing.B, scale int) *usedHome {
 	return h
 }
 
+func compareScales(b *testing.B, name string, usual, large func(*testing.B)) {
+	b.Run(name, func(b *testing.B) {
+		for b.Loop() {
+			took := testenv.Medians(5, func() { usual(b) }, func() { large(b) })
+			b.ReportMetric(took[0]*1000, "ms")
+			b.ReportMetric(took[1]/took[0], "x-at-ten-times")
+		}
+		b.ReportMetric(0, "ns/op")
+	})
+}
+
 // BenchmarkScale times each command and tool that needs no person, in a usual home and in one with ten times as much of everything.
 func BenchmarkScale(b *testing.B) {
 	usual, large := useHome(b, 1), useHome(b, 10)
 	measure := func(name string, job func(*testing.B, *usedHome)) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				took := testenv.Medians(5, func() { job(b, usual) }, func() { job(b, large) })
-				b.ReportMetric(took[0]*1000, "ms")
-				b.ReportMetric(took[1]/took[0], "x-at-ten-times")
-			}
-			b.ReportMetric(0, "ns/op")
-		})
+		compareScales(b, name, func(b *testing.B) { job(b, usual) }, func(b *testing.B) { job(b, large) })
 	}
 	for _, line := range []string{
 		"version", "list", "search item", "call s0 tool_0", "routing prefer s0", "auto-start list", "add-skill ../skills",

@@ -8,10 +8,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"os"
 	"slices"
 	"time"
 
+	"warden/internal/config"
 	"warden/internal/durable"
 	"warden/internal/ledger"
 )
@@ -65,7 +65,7 @@ func (ix *index) find(seq int64) (int, bool) {
 
 // index returns the saved index, brought up to the reader's head.
 func (r *reader) index(ctx context.Context) (*index, error) {
-	data, _ := os.ReadFile(r.l.CachePath("gates"))
+	data, _ := config.ReadFile(r.l.CachePath("gates"), config.MaxFile)
 	ix := decodeIndex(data)
 	if ix.mark == r.head.LastGate {
 		return ix, nil
