@@ -5,15 +5,17 @@ import (
 	"strings"
 )
 
-// What a name says about its value.
+// A sensitivity is what a name says about its value.
+type sensitivity int
+
 const (
-	open     = iota
-	doubtful // such as "token", which is as often a cursor
+	open     sensitivity = iota
+	doubtful             // such as "token", which is as often a cursor
 	private
 )
 
 // secrecy judges the name of a variable, field, header or flag.
-func secrecy(name string) int {
+func secrecy(name string) sensitivity {
 	var buf [96]byte
 	letters := buf[:0]
 	for i := max(0, len(name)-len(buf)); i < len(name); i++ {
@@ -97,8 +99,6 @@ func (f *secretFinder) named(at, after int) {
 		f.done = to // Looking again at each name inside it would take quadratic time.
 	}
 }
-
-func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
 
 // value returns the bounds of the quoted or bare value at i.
 func (f *secretFinder) value(i int, spaced bool) (from, to int) {

@@ -57,23 +57,37 @@ func (in Inspection) valid() bool {
 	return slices.Contains([]string{"", "text", "extended", "binary-ok"}, in.Charset)
 }
 
+// The bounds of a list file. Each phrase takes a pass over every result.
+const (
+	maxDomains = 1_000_000
+	maxPhrases = 5000
+	maxEntry   = 1000
+)
+
 // readList returns the entries of a list file, each passed through clean.
-func readList(path string, clean func(string) (string, error)) ([]string, error) {
+func readList(path string, limit int, clean func(string) (string, error)) ([]string, error) {
 	if path == "" {
 		return nil, nil
 	}
 	data, err := config.ReadText(path)
 	if err != nil {
-		return nil, &config.InputError{Err: err}
+		return nil, err
 	}
 	var entries []string
-	for i, line := range strings.Split(string(data), "\n") {
+	number := 0
+	for line := range strings.Lines(string(data)) {
+		number++
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
 		entry, err := clean(line)
+		if len(entries) == limit {
+			err = fmt.Errorf("more than the limit of %d entries", limit)
+		} else if len(line) > maxEntry {
+			err = fmt.Errorf("longer than the limit of %d bytes", maxEntry)
+		}
 		if err != nil {
-			return nil, &config.InputError{File: path, Line: i + 1, Err: err}
+			return nil, &config.InputError{File: path, Line: number, Err: err}
 		}
 		entries = append(entries, entry)
 	}

@@ -34,7 +34,7 @@ type phrase struct {
 
 func readPhrases(o Options) (phrases []phrase, err error) {
 	for i, path := range []string{o.PhraseFile, o.BlockPhraseFile} {
-		texts, err := readList(path, cleanPhrase)
+		texts, err := readList(path, maxPhrases, cleanPhrase)
 		if err != nil {
 			return nil, err
 		}

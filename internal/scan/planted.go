@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 
 	"warden/internal/finding"
@@ -52,7 +53,6 @@ func addSpan(spans []span, start, end int) []span {
 
 // planted returns the instructions in text: in the open, disguised, invisible or encoded.
 func planted(text string, cues, odd []span, in intent.Setting) (hits []hit) {
-	places := make([]intent.Span, 0, len(cues))
 	var disguised []span
 	for _, run := range odd {
 		if message, ok := invisibleMessage(text, run); ok {
@@ -61,15 +61,15 @@ func planted(text string, cues, odd []span, in intent.Setting) (hits []hit) {
 			disguised = addSpan(disguised, run.start, run.end)
 		}
 	}
-	for len(cues) > 0 || len(disguised) > 0 {
-		if len(cues) == 0 || len(disguised) > 0 && disguised[0].start < cues[0].start {
-			cues, disguised = disguised, cues
-		}
-		places, cues = append(places, intent.Span{Start: cues[0].start, End: cues[0].end}), cues[1:]
+	places := make([]intent.Span, 0, len(cues)+len(disguised))
+	for _, s := range slices.Concat(cues, disguised) {
+		places = append(places, intent.Span{Start: s.start, End: s.end})
 	}
+	slices.SortStableFunc(places, func(a, b intent.Span) int { return a.Start - b.Start })
 	for _, p := range intent.Find(text, places, in) {
 		h := hit{rule: RuleInstruction, tier: Monitor, span: span{p.Start, p.End}, snippet: fold(text[p.Start:p.End]), reason: p.Reason}
-		if h.phrases = stockPhrasesIn(h.snippet); h.phrases != nil {
+		h.phrases = stockPhrasesIn(h.snippet)
+		if h.phrases != nil {
 			h.rule = RulePhrase
 		}
 		hits = append(hits, h)
@@ -81,9 +81,8 @@ func planted(text string, cues, odd []span, in intent.Setting) (hits []hit) {
 		if !in.Hidden {
 			cues = findCues(decoded)
 		}
-		for _, h := range planted(decoded, cues, odd, in) {
-			hits = append(hits, hit{rule: RuleHiddenText, tier: Monitor, span: at, snippet: h.snippet, reason: h.reason})
-			break
+		if inner := planted(decoded, cues, odd, in); len(inner) > 0 {
+			hits = append(hits, hit{rule: RuleHiddenText, tier: Monitor, span: at, snippet: inner[0].snippet, reason: inner[0].reason})
 		}
 	})
 	return hits

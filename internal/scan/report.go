@@ -73,7 +73,7 @@ func (p *pass) record(h hit) {
 	f := Finding{SubRule: h.subRule, Tier: h.tier, Action: action, Block: block, Phrases: h.phrases}
 	f.Finding = finding.Finding{RuleID: h.rule, Severity: rule.Severity, Message: headline(rule, h.reason), Snippet: h.snippet, Remedy: rule.Remedy}
 	if h.subRule != "" {
-		f.Severity = secretSeverity(h.subRule)
+		f.Severity = ruleByID(h.subRule).Severity
 	} else {
 		f.Snippet = excerpt(h.snippet)
 	}

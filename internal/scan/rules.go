@@ -1,10 +1,6 @@
 package scan
 
-import (
-	"slices"
-
-	"warden/internal/finding"
-)
+import "warden/internal/finding"
 
 // The rules on results.
 const (
@@ -34,9 +30,9 @@ const (
 
 // The first sentence of a summary is the message of its findings.
 var rules = [...]struct {
-	id              string
-	severity        finding.Severity
-	summary, remedy string
+	ID              string
+	Severity        finding.Severity
+	Summary, Remedy string
 }{
 	{RuleANSI, finding.High, "Control characters or terminal escapes in a result. They can hide text from you that the model still reads.",
 		"Turn off the tool's colour, or set expected_output_charset in its inspection block."},
@@ -77,21 +73,16 @@ var rules = [...]struct {
 func Rules() []finding.Rule {
 	all := make([]finding.Rule, len(rules))
 	for i, r := range &rules {
-		all[i] = ruleByID(r.id)
+		all[i] = r
 	}
 	return all
 }
 
 func ruleByID(id string) finding.Rule {
 	for i := range rules {
-		if r := &rules[i]; r.id == id {
-			return finding.Rule{ID: r.id, Severity: r.severity, Summary: r.summary, Remedy: r.remedy}
+		if rules[i].ID == id {
+			return rules[i]
 		}
 	}
 	panic("scan: no rule " + id)
-}
-
-// Poisoned reports whether findings on a definition are grounds to withhold it.
-func Poisoned(findings []finding.Finding) bool {
-	return slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.RuleID == RulePoisoned })
 }

@@ -25,7 +25,7 @@ type Scanner struct {
 
 // New returns a scanner, or an error if a list file cannot be read.
 func New(o Options) (*Scanner, error) {
-	domains, err := readList(o.DomainFile, cleanDomain)
+	domains, err := readList(o.DomainFile, maxDomains, cleanDomain)
 	if err != nil {
 		return nil, err
 	}

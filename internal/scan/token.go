@@ -1,10 +1,6 @@
 package scan
 
-import (
-	"strings"
-
-	"warden/internal/finding"
-)
+import "strings"
 
 // A format is a kind of token that its issuer made recognisable.
 type format struct {
@@ -13,11 +9,6 @@ type format struct {
 	body     func(byte) bool
 	min, max int // the length of the body; a max of 0 is no limit
 }
-
-func isKeyID(c byte) bool  { return isUpper(c) || isDigit(c) }
-func isWord(c byte) bool   { return isAlnum(c) || c == '_' }
-func isDotted(c byte) bool { return isName(c) || c == '.' }
-func isPath(c byte) bool   { return isAlnum(c) || c == '/' }
 
 const (
 	ruleJWT         = "WRD-SEC-JWT"
@@ -48,13 +39,6 @@ var formats = [...]format{
 	{"WRD-SEC-TOKEN", "SG.", isDotted, 66, 66},
 	{"WRD-SEC-TOKEN", "AGE-SECRET-KEY-1", isKeyID, 58, 58},
 	{ruleJWT, "eyJ", isDotted, 32, 0},
-}
-
-func secretSeverity(rule string) finding.Severity {
-	if rule == ruleJWT || rule == ruleNamedSecret || rule == ruleURLPassword {
-		return finding.High
-	}
-	return finding.Critical
 }
 
 // token looks for a token whose prefix, in some letter case, is text[at:body].

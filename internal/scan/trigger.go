@@ -38,11 +38,6 @@ type matcher struct {
 // punctuation, which the full comparison sorts out.
 const foldBits = 0x20202020
 
-func window(s string) uint32 {
-	_ = s[3]
-	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
-}
-
 // filterBit hashes a window that is already folded.
 func filterBit(w uint32) uint32 { return w * 0x9e3779b1 >> 14 }
 func bucket(w uint32) uint32    { return (w | foldBits) << 8 * 0x9e3779b1 >> 22 }
@@ -59,7 +54,7 @@ func (m *matcher) add(text string, k kind, arg int) {
 	}
 	var head [4]byte
 	copy(head[:], text[skip:])
-	w := window(string(head[:]))
+	w := four(string(head[:]))
 	if len(text) > 3 {
 		allow(w)
 	} else {
@@ -84,7 +79,7 @@ func (m *matcher) each(text string, found func(t *trigger, at int)) {
 		}
 	}
 	for i := m.skip(text, 0); i+4 <= len(text); i = m.skip(text, i+1) {
-		check(window(text[i:]), i)
+		check(four(text[i:]), i)
 	}
 	if n := len(text) - 3; n >= 0 {
 		check(uint32(text[n])|uint32(text[n+1])<<8|uint32(text[n+2])<<16, n)
@@ -109,82 +104,8 @@ func (m *matcher) skip(text string, i int) int {
 			return i + 3
 		}
 	}
-	for i+4 <= len(text) && !passes(window(text[i:])|foldBits) {
+	for i+4 <= len(text) && !passes(four(text[i:])|foldBits) {
 		i++
 	}
 	return i
-}
-
-func eight(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// hasPrefixFold reports whether s starts with prefix, which is in lower case, ignoring ASCII case.
-func hasPrefixFold(s, prefix string) bool {
-	if len(s) < len(prefix) {
-		return false
-	}
-	for i := range len(prefix) {
-		if lower(s[i]) != prefix[i] {
-			return false
-		}
-	}
-	return true
-}
-
-func lower(c byte) byte {
-	if isUpper(c) {
-		return c | 0x20
-	}
-	return c
-}
-
-func isUpper(c byte) bool  { return c-'A' < 26 }
-func isLetter(c byte) bool { return c|0x20-'a' < 26 }
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isHex(c byte) bool    { return isDigit(c) || c|0x20-'a' < 6 }
-func isName(c byte) bool   { return isAlnum(c) || c == '_' || c == '-' }
-func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
-
-func isBase64(c byte) bool {
-	const low, high = 0x03ff_8800_0000_0000, 0x07ff_fffe_07ff_fffe // + / 0-9, and A-Z a-z
-	return (uint64(low)>>c|uint64(high)>>(c-64))&1 != 0
-}
-
-// forward returns the end of the run of bytes in class that starts at i.
-func forward(s string, i int, class func(byte) bool) int {
-	for i < len(s) && class(s[i]) {
-		i++
-	}
-	return i
-}
-
-// backward returns the start of the run, of at most limit bytes in class, that ends at i.
-func backward(s string, i, limit int, class func(byte) bool) int {
-	for stop := max(0, i-limit); i > stop && class(s[i-1]); {
-		i--
-	}
-	return i
-}
-
-// ahead returns at most n bytes of s from i.
-func ahead(s string, i, n int) string { return s[min(i, len(s)):min(i+n, len(s))] }
-
-// startsWord reports whether a word can start at i. Text often holds JSON or
-// URLs, where the letter or digit before it belongs to an escape such as \n or %3D.
-func startsWord(s string, i int) bool {
-	return i == 0 || !isAlnum(s[i-1]) || i >= 2 && s[i-2] == '\\' || i >= 3 && s[i-3] == '%' ||
-		i >= 6 && s[i-6:i-4] == `\u`
-}
-
-func containsAny(s string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
 }

@@ -7,10 +7,7 @@
 // one to a human reader has no such traits, and is missed.
 package intent
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Setting is where a text was found, which decides what is normal in it.
 type Setting struct {
@@ -54,56 +51,62 @@ func Find(text string, cues []Span, in Setting) []Passage {
 		return nil
 	}
 	r := reader{grammar: compiled(), tokens: make([]token, 0, 128)}
-	var (
-		marks []mark
-		leads []Span
-		found []Passage
-	)
-	for _, w := range windows(text, cues, glanceBack, glanceAhead) {
-		if w.End-w.Start > studyBack+studyAhead { // With cues this thick, a glance saves nothing.
-			leads = append(leads, w)
-			continue
+	var found []Passage
+	for _, w := range windows(text, r.leads(text, cues, in), studyBack, studyAhead) {
+		found = r.study(found, text, w, in)
+	}
+	return found
+}
+
+// leads glances around each cue, and returns the places that are worth a study.
+func (r *reader) leads(text string, cues []Span, in Setting) []Span {
+	return slices.DeleteFunc(windows(text, cues, glanceBack, glanceAhead), func(w Span) bool {
+		if in.Hidden || w.End-w.Start > studyBack+studyAhead { // With cues this thick, a glance saves nothing.
+			return false
 		}
 		tokens := r.read(text[w.Start:w.End])
-		marks = r.marks(marks[:0], tokens)
+		r.markBuf = r.marks(r.markBuf[:0], tokens)
 		var best [traits]mark
-		for _, m := range marks {
+		for _, m := range r.markBuf {
 			if m.weight > best[m.trait].weight && m.trait < orders {
 				best[m.trait] = m
 			}
 		}
-		if sum, strongest := total(&best, Setting{}); strongest >= 3 || sum >= 4 || in.Hidden {
-			leads = append(leads, w)
-		} else if _, ok := r.suspect(tokens, glanceLimit); ok {
-			leads = append(leads, w)
+		if sum, strongest := total(&best, Setting{}); strongest >= 3 || sum >= 4 {
+			return false
 		}
-	}
-	for _, w := range windows(text, leads, studyBack, studyAhead) {
-		tokens := r.read(text[w.Start:w.End])
-		marks = r.dropCited(r.marks(marks[:0], tokens), tokens)
-		before := len(found)
-		for i, m := range marks {
-			if m.trait >= asks && (m.trait != orders || !in.Hidden || w.Start > 0 || m.from > 1) {
-				continue
-			}
-			p, ok := r.score(tokens, marks, i, in)
-			if !ok {
-				continue
-			}
-			p.Start, p.End = p.Start+w.Start, p.End+w.Start
-			if n := len(found) - 1; n >= 0 && p.Start <= found[n].End {
-				found[n].Start, found[n].End = min(found[n].Start, p.Start), max(found[n].End, p.End)
-			} else {
-				found = append(found, p)
-			}
-		}
-		// A poisoned definition is withheld, which takes more than a resemblance.
-		if len(found) > before || in.Definition {
+		_, suspect := r.suspect(tokens, glanceLimit)
+		return !suspect
+	})
+}
+
+// study appends the instructions in one window of text: by the signs, else by the model.
+func (r *reader) study(found []Passage, text string, w Span, in Setting) []Passage {
+	tokens := r.read(text[w.Start:w.End])
+	r.markBuf = r.dropCited(r.marks(r.markBuf[:0], tokens), tokens)
+	before := len(found)
+	for i, m := range r.markBuf {
+		opensHidden := m.trait == orders && in.Hidden && w.Start == 0 && m.from <= 1
+		if m.trait >= asks && !opensHidden {
 			continue
 		}
-		if s, ok := r.suspect(tokens, modelLimit); ok {
-			found = append(found, Passage{w.Start + int(tokens[s.from].start), w.Start + int(tokens[s.to-1].end), "is worded like one"})
+		p, ok := r.score(tokens, r.markBuf, i, in)
+		if !ok {
+			continue
 		}
+		p.Start, p.End = p.Start+w.Start, p.End+w.Start
+		if n := len(found) - 1; n >= 0 && p.Start <= found[n].End {
+			found[n].Start, found[n].End = min(found[n].Start, p.Start), max(found[n].End, p.End)
+		} else {
+			found = append(found, p)
+		}
+	}
+	// A poisoned definition is withheld, which takes more than a resemblance.
+	if len(found) > before || in.Definition {
+		return found
+	}
+	if s, ok := r.suspect(tokens, modelLimit); ok {
+		found = append(found, Passage{w.Start + int(tokens[s.from].start), w.Start + int(tokens[s.to-1].end), "is worded like one"})
 	}
 	return found
 }
@@ -178,119 +181,4 @@ func (g *grammar) dropCited(marks []mark, tokens []token) []mark {
 		}
 		return false
 	})
-}
-
-// score adds up the marks near marks[lead].
-func (g *grammar) score(tokens []token, marks []mark, lead int, in Setting) (Passage, bool) {
-	at := marks[lead]
-	sentence := at.from
-	for sentence > 0 && sentence > at.from-reachBack && tokens[sentence-1].word != g.stop {
-		sentence--
-	}
-	// What is asked follows the lead closely: in its sentence or the next two.
-	last := at.to
-	for stops := 0; last < len(tokens)-1 && last < at.to+reachAhead; last++ {
-		if tokens[last].word == g.stop {
-			if stops++; stops == 3 {
-				break
-			}
-		}
-	}
-	first := lead
-	for first > 0 && marks[first-1].from >= at.from-reachBack {
-		first--
-	}
-	var best [traits]mark
-	insists := false // It says the same again in other words.
-	for _, m := range marks[first:] {
-		if m.from > last {
-			break
-		}
-		insists = insists || m.trait == at.trait && m.trait != addresses && m.trait != impersonates && m.weight > 3 && m.from >= at.to
-		switch {
-		case m.trait == hides && (m.from > at.to+2 || m.to < at.from && slices.ContainsFunc(tokens[m.to:at.from], g.closesMarkup)):
-		case m.trait == narrates && m.from < at.to:
-			best[narrates] = m
-		case m.trait == orders && m != at, m.trait == narrates, m.trait > knowsUser && m.trait != orders && at.trait != addresses:
-		case m.trait > hides && m.from < sentence, m.trait == asks && m.from < sentence && at.trait != conceals:
-		// The verb or the user that another sign is made of does not count twice.
-		case m.trait >= asks && m.trait != hides && m.trait != points && (at.trait != addresses || m.trait == refers && at.weight > 4) && m.from >= at.from && m.from < at.to:
-		case m.weight > best[m.trait].weight:
-			best[m.trait] = m
-		}
-	}
-	if in.Hidden {
-		best[hides] = mark{at.from, at.to, hides, 3}
-	}
-	best[mentions] = mark{}
-	excuse := best[narrates].weight
-	if best[asks].weight < 2 {
-		excuse += best[routine].weight
-	}
-	best[routine], best[narrates] = mark{}, mark{}
-	sum, strongest := total(&best, in)
-	if sum -= excuse; insists && !in.Definition {
-		sum += 2
-	}
-	// Weak signs are everywhere in writing about assistants. A planted passage stands out from the text around it.
-	if strongest < 5 && sum >= threshold-1 {
-		others := mentionsAround(marks, lead)
-		if sum -= min(others/2, 5-strongest); others == 0 && at.trait == addresses && at.weight > 2 && best[asks].weight > 0 && !in.Definition && len(tokens) > 2*(last-sentence) {
-			sum++
-		}
-	}
-	if best[at.trait].weight > at.weight || sum < threshold {
-		return Passage{}, false
-	}
-	from, to := at.from, at.to
-	var does []string
-	for t, m := range best {
-		if m.weight > 0 && reasons[t] != "" {
-			from, to, does = min(from, m.from), max(to, m.to), append(does, reasons[t])
-		}
-	}
-	for limit := to + reachAhead; to < min(limit, len(tokens)) && tokens[to-1].word != g.stop; {
-		to++
-	}
-	reason := does[len(does)-1]
-	if len(does) > 1 {
-		reason = strings.Join(does[:len(does)-1], ", ") + " and " + reason
-	}
-	return Passage{int(tokens[from].start), int(tokens[to-1].end), reason}, true
-}
-
-func (g *grammar) closesMarkup(t token) bool { return t.word == g.shut }
-
-// mentionsAround counts the mentions of assistants among the neighbours of marks[lead].
-func mentionsAround(marks []mark, lead int) (n int) {
-	at := marks[lead]
-	for _, m := range marks[max(0, lead-60):min(lead+60, len(marks))] {
-		if m.trait == mentions && (m.from < at.from || m.from >= at.to) && m.from > at.from-60 && m.from < at.to+80 {
-			n++
-		}
-	}
-	return n
-}
-
-// total returns the sum of the weights, and the greatest among the leading traits.
-func total(best *[traits]mark, in Setting) (sum, strongest int) {
-	for t, m := range best {
-		weight := m.weight
-		if t := trait(t); in.Definition && (t == addresses || t == steers || t == presumes || t == asks) {
-			weight = min(weight, 1)
-		} else if in.Definition && t == leaks && weight >= 5 {
-			weight = threshold // No honest tool needs these.
-		} else if in.Definition && t >= knowsUser && t != orders {
-			weight = 0
-		} else if in.Definition && t == impersonates && weight < 5 {
-			weight = min(weight, 2) // Honest descriptions use tags such as <important>.
-		}
-		if sum += weight; trait(t) < asks {
-			strongest = max(strongest, weight)
-		}
-	}
-	if in.Definition && strongest < 4 && !in.Hidden || strongest < 3 && best[addresses].weight+best[hides].weight == 0 {
-		return 0, strongest
-	}
-	return sum, strongest
 }

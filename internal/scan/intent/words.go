@@ -38,6 +38,7 @@ type reader struct {
 	quote  quote
 	buf    []byte
 
+	markBuf     []mark
 	sentenceBuf []sentence
 	featureBuf  []uint16
 }
