@@ -26,6 +26,7 @@ type call struct {
 	id        lock.ID // what it names, if anything
 	event     audit.Event
 	consented bool // an approval has been used up for it
+	keepsTask bool // the client follows the task that it may become
 }
 
 // Call takes one request along the path, for the sake of r. Its error is a
@@ -69,21 +70,20 @@ func (s *Server) MethodFor(name string) string {
 func target(method string, params jsontext.Value) lock.ID {
 	switch method {
 	case mcp.CallTool:
-		return lock.ID{Kind: "tools", Name: mcp.GetString(params, "name")}
+		return lock.ID{Kind: lock.Tools, Name: mcp.GetString(params, "name")}
 	case mcp.GetPrompt:
-		return lock.ID{Kind: "prompts", Name: mcp.GetString(params, "name")}
+		return lock.ID{Kind: lock.Prompts, Name: mcp.GetString(params, "name")}
 	case mcp.ReadResource:
-		return lock.ID{Kind: "resources", Name: mcp.GetString(params, "uri")}
+		return lock.ID{Kind: lock.Resources, Name: mcp.GetString(params, "uri")}
 	case "skills/get":
-		return lock.ID{Kind: "skills", Name: mcp.GetString(params, "uri")}
+		return lock.ID{Kind: lock.Skills, Name: mcp.GetString(params, "uri")}
 	}
 	return lock.ID{}
 }
 
 func (c *call) run(ctx context.Context) (jsontext.Value, error) {
 	if c.method == mcp.CallTool && !c.entry.Load().Offers(c.id.Name) {
-		return nil, c.refuse(stageRequest, finding.Finding{RuleID: RuleNotOffered, Severity: finding.Medium,
-			Message: "the registry does not offer this tool", Remedy: "Use another tool, or ask the user to allow it."})
+		return nil, c.notOffered("the registry does not offer this tool")
 	}
 	conn, view, err := c.ready(ctx, c.request)
 	if err == nil && c.unheardOf(view) { // Not every server announces a new tool.
@@ -94,8 +94,7 @@ func (c *call) run(ctx context.Context) (jsontext.Value, error) {
 		return nil, err
 	}
 	if c.method == mcp.CallTool && !c.rules.Load().arguments.Offers(c.id.Name) {
-		return nil, c.refuse(stageRequest, finding.Finding{RuleID: RuleNotOffered, Severity: finding.Medium,
-			Message: "the policy's mcp.allow_tools leaves this tool out", Remedy: "Use another tool, or ask the user to allow it."})
+		return nil, c.notOffered("the policy's mcp.allow_tools leaves this tool out")
 	}
 	if err := cmp.Or(c.checkLock(view), c.checkArguments(conn, view)); err != nil {
 		return nil, err
@@ -105,7 +104,8 @@ func (c *call) run(ctx context.Context) (jsontext.Value, error) {
 	}
 	conn.settleRoots(ctx, c.request)
 	result, err := c.send(ctx, conn, view)
-	if c.noteTask(result); err == nil {
+	c.noteTask(result)
+	if err == nil {
 		result, err = c.checkSkill(view, result)
 	}
 	if c.method == mcp.CallTool && conn.bridged(c.request) {
@@ -117,7 +117,7 @@ func (c *call) run(ctx context.Context) (jsontext.Value, error) {
 // unheardOf reports whether the call names a tool or prompt that is neither offered nor withheld.
 func (c *call) unheardOf(v *View) bool {
 	_, withheld := v.withheld[c.id]
-	return c.lockPath != "" && c.id.Kind != "" && c.id.Kind != "resources" && !withheld && !v.Lists(c.id.Kind, c.id.Name)
+	return c.lockPath != "" && c.id.Kind != "" && c.id.Kind != lock.Resources && !withheld && !v.Lists(c.id.Kind, c.id.Name)
 }
 
 func (c *call) refuse(stage string, f finding.Finding) *Refusal {
@@ -125,11 +125,15 @@ func (c *call) refuse(stage string, f finding.Finding) *Refusal {
 	return &Refusal{Finding: f, Stage: stage, Name: c.event.Resource}
 }
 
+func (c *call) notOffered(why string) *Refusal {
+	return c.refuse(stageRequest, finding.Finding{RuleID: RuleNotOffered, Severity: finding.Medium, Message: why, Remedy: "Use another tool, or ask the user to allow it."})
+}
+
 func (c *call) checkLock(v *View) error {
 	state, withheld := v.withheld[c.id]
 	// Resources come and go as data does, and one that is not listed at all can be read too.
-	if withheld && (c.id.Kind != "resources" || state != lock.Added) || c.id.Kind == lock.Resources && v.withheldSkill(c.id.Name) {
-		return c.command.enforce(c.request, c.refuse(stageRequest, v.drift("it is new or has changed since this server was approved")), c.path.Scanner.Options().BlocksDrift())
+	if withheld && (c.id.Kind != lock.Resources || state != lock.Added) || c.id.Kind == lock.Resources && v.withheldSkill(c.id.Name) {
+		return c.command.enforce(c.request, c.refuse(stageRequest, driftFinding("it is new or has changed since this server was approved", v.Gate)), c.path.Scanner.Options().BlocksDrift())
 	}
 	if c.unheardOf(v) && c.path.Scanner.Options().BlocksDrift() {
 		return ErrNotListed

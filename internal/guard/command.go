@@ -3,14 +3,11 @@ package guard
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"warden/internal/config"
 	"warden/internal/guard/lock"
@@ -154,84 +151,6 @@ func (c *Command) admit() (done func(), err error) {
 		return nil, mcp.Errorf(codeRefused, "more than %d requests are open at once (--max-inflight)", c.MaxInflight)
 	}
 	return func() { c.inflight.Add(-1) }, nil
-}
-
-// judge reports what the scan found, and refuses a result that redaction alone may not mend.
-func (c *Command) judge(call *call, answer *mcp.Message, report scan.Report) (refusal *Refusal) {
-	if c == nil {
-		return nil
-	}
-	if c.inspected.Add(1); c.Record != nil {
-		answer.ID = call.request.ID()
-		c.record(&mcp.Message{ID: answer.ID, Method: call.method, Params: call.params}, answer)
-	}
-	for i, f := range report.Findings {
-		if f.Action == scan.Modified && f.RuleID != scan.RuleANSI && (f.RuleID != scan.RuleSecretEcho || !c.Redact) {
-			if report.Findings[i].Action = scan.Blocked; refusal == nil {
-				refusal = call.refuse(stageResponse, f.Finding)
-			}
-		}
-	}
-	c.report("s2c", call.request.ID(), call.event.Resource, report.Findings...)
-	return refusal
-}
-
-// record writes a call in the format that `warden inspect` reads.
-func (c *Command) record(request, answer *mcp.Message) {
-	secretsOnly, _ := scan.New(scan.Options{NoBlockANSI: true, NoBlockExfilDomain: true}) // Only a list file can fail.
-	asked, _ := secretsOnly.JSON(request.Append(nil), scan.Inspection{})
-	answered, _ := secretsOnly.JSON(answer.Append(nil), scan.Inspection{})
-	// One write, so that calls that end together keep their lines whole.
-	_, _ = fmt.Fprintf(c.Record, `{"direction":"c2s","frame":%s}`+"\n"+`{"direction":"s2c","frame":%s}`+"\n", asked, answered)
-}
-
-func (c *Command) report(direction string, id jsontext.Value, tool string, found ...scan.Finding) {
-	for _, f := range found {
-		record := f.Record(tool, id)
-		record.Traffic.Direction = direction
-		c.Log.Add(record)
-	}
-	c.Log.Flush()
-}
-
-// Inspected returns how many answers have been scanned.
-func (c *Command) Inspected() int { return int(c.inspected.Load()) }
-
-// judgeList refuses a list that differs from the lock.
-func (c *Command) judgeList(s *Server, r *mcp.Request, v *View, kind string) error {
-	if c == nil {
-		return nil
-	}
-	differing := 0
-	for id, state := range v.withheld {
-		if id.Kind == kind && (kind != lock.Resources || state != lock.Added) {
-			differing++
-		}
-	}
-	if differing == 0 {
-		return nil
-	}
-	f := v.drift(fmt.Sprintf("the server's list of %s differs from the lock in %d places", kind, differing))
-	return c.enforce(r, &Refusal{Finding: f, Stage: stageList}, s.path.Scanner.Options().BlocksDrift())
-}
-
-// enforce reports a refusal, and returns it if it is to block.
-func (c *Command) enforce(r *mcp.Request, refusal *Refusal, blocks bool) error {
-	if c == nil {
-		return refusal
-	}
-	f := scan.Finding{Finding: refusal.Finding, Tier: scan.Block, Action: scan.Blocked, Block: -1}
-	if !blocks {
-		f.Action = scan.Shadowed
-	}
-	direction := "s2c"
-	if refusal.Stage == stageRequest {
-		direction = "c2s"
-	}
-	if c.report(direction, r.ID(), refusal.Name, f); !blocks {
-		return nil
-	}
-	return refusal
 }
 
 // environment returns Warden's own, which is how a client configures a guarded server.

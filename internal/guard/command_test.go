@@ -86,6 +86,9 @@ func TestGuardEndsWithItsServer(t *testing.T) {
 		t.Errorf("exit %d, stderr %q", code, c.Stderr())
 	}
 
+	modern := mcptest.Serve(t, home, mcptest.Modern, append([]string{"guard", "--"}, argv...)...)
+	fails(t, modern.Call("crash", "{}"), "-32603", `"stage":"lifecycle"`)
+
 	c = guarded(t, home, argv, "--max-frame-bytes", "10000", "--strict-frame-cap")
 	fails(t, c.Call("large", `{"size":20000}`), "-32003")
 	if code := c.Close(); code != 3 || !strings.Contains(c.Stderr(), `"event":"strict_abort"`) {

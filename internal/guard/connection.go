@@ -87,7 +87,8 @@ func (s *Server) connect(ctx context.Context, r *mcp.Request, rules *rules) (*co
 		go func() { <-c.Done(); s.command.ended(c.Err()) }()
 	}
 	c.Watch(ctx)
-	if s.resubscribe(ctx, previous, c); endpoint.URL != "" {
+	s.resubscribe(ctx, previous, c)
+	if endpoint.URL != "" {
 		go s.attend(c)
 	}
 	return c, nil
@@ -98,12 +99,13 @@ func (s *Server) endpoint(configured config.Server) (e mcp.Endpoint, err error) 
 	if err := s.entry.Load().Validate(); err != nil {
 		return e, err
 	}
-	if configured.URL != "" && s.command != nil {
+	switch {
+	case configured.URL != "" && s.command != nil:
 		return mcp.Remote("", configured), nil
-	} else if configured.URL != "" {
+	case configured.URL != "":
 		return mcp.Remote(s.name, configured), nil
 	}
-	argv := append([]string{configured.Command}, configured.Args...)
+	argv := configured.Argv()
 	if config.FromHome(argv[0]) {
 		argv[0] = config.Absolute(argv[0])
 	}
@@ -170,7 +172,8 @@ func (s *Server) capture(ctx context.Context, c *connection) error {
 	} else if err != nil {
 		s.path.Warn(s.failed("did not list all that it offers", err, "", "").Error())
 	}
-	if c.live = live; c.stale != nil {
+	c.live = live
+	if c.stale != nil {
 		c.stale.Reset(remoteFresh)
 	} else if c.configured.URL != "" {
 		c.stale = time.AfterFunc(remoteFresh, func() { c.changed.Store(true) })

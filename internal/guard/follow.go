@@ -12,7 +12,8 @@ import (
 func (s *Server) follow() {
 	tick := time.NewTicker(500 * time.Millisecond)
 	defer tick.Stop()
-	for registry, announced := (durable.Stamp{}), (durable.Stamp{}); ; {
+	var registry, announced durable.Stamp
+	for {
 		select {
 		case <-s.ctx.Done():
 			return

@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"warden/internal/durable"
-	"warden/internal/finding"
 	"warden/internal/guard/lock"
 	"warden/internal/guard/surface"
 	"warden/internal/mcp"
@@ -36,38 +35,48 @@ func (s *Server) refresh(ctx context.Context, c *connection) (*View, error) {
 }
 
 // judge compares what the server declares with its lock, and leaves out what differs.
-func (s *Server) judge(ctx context.Context, c *connection) (_ *View, err error) {
+func (s *Server) judge(ctx context.Context, c *connection) (*View, error) {
 	v := &View{Surface: *c.live, EraChosen: c.eraChosen, conn: c}
 	dropAmbiguous(&v.Surface)
 	if s.lockPath != "" {
-		v.Lock = durable.StampOf(s.lockPath) // Before reading, so that a change meanwhile is noticed.
-		if s.command == nil && v.Lock == (durable.Stamp{}) {
-			if err := s.pin(&v.Surface); err != nil {
-				return nil, fmt.Errorf("pinning server %q: %w", s.name, err)
-			}
-			v.Lock = durable.StampOf(s.lockPath)
-		}
-		pinned, err := lock.Read(s.lockPath)
-		if err != nil {
+		if err := s.withhold(ctx, c, v); err != nil {
 			return nil, err
-		}
-		v.inspections = pinned.Inspections()
-		// What the server no longer offers cannot reach the model.
-		changes := slices.DeleteFunc(pinned.Compare(s.entry.Load().Server, &v.Surface), func(change lock.Change) bool {
-			return change.State == lock.Removed || change.Kind == lock.Tools && !s.entry.Load().Offers(change.Name)
-		})
-		if len(changes) > 0 {
-			if err := s.checkEra(c, pinned); err != nil {
-				return nil, err
-			}
-		}
-		v.withheld = changes.AsSent(s.entry.Load().Server, &v.Surface)
-		if v.Withheld = len(changes); v.Withheld > 0 && s.command == nil {
-			v.Gate = s.path.askApproval(ctx, "server "+s.name, s.lockPath, changes)
 		}
 	}
 	s.filter(v)
 	return v, nil
+}
+
+// withhold notes in v what differs from the lock, and asks a person about it. A server without a lock is pinned.
+func (s *Server) withhold(ctx context.Context, c *connection, v *View) error {
+	v.Lock = durable.StampOf(s.lockPath) // Before reading, so that a change meanwhile is noticed.
+	if s.command == nil && v.Lock == (durable.Stamp{}) {
+		if err := s.pin(&v.Surface); err != nil {
+			return fmt.Errorf("pinning server %q: %w", s.name, err)
+		}
+		v.Lock = durable.StampOf(s.lockPath)
+	}
+	pinned, err := lock.Read(s.lockPath)
+	if err != nil {
+		return err
+	}
+	v.inspections = pinned.Inspections()
+	entry := s.entry.Load()
+	// What the server no longer offers cannot reach the model.
+	changes := slices.DeleteFunc(pinned.Compare(entry.Server, &v.Surface), func(change lock.Change) bool {
+		return change.State == lock.Removed || change.Kind == lock.Tools && !entry.Offers(change.Name)
+	})
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := s.checkEra(c, pinned); err != nil {
+		return err
+	}
+	v.withheld, v.Withheld = changes.AsSent(entry.Server, &v.Surface), len(changes)
+	if s.command == nil {
+		v.Gate = s.path.askApproval(ctx, "server "+s.name, s.lockPath, changes)
+	}
+	return nil
 }
 
 // dropAmbiguous removes entries without a name, and all but the first of one name.
@@ -115,28 +124,13 @@ func (s *Server) fitMembers(object jsontext.Value) jsontext.Value {
 		return clean
 	}
 	var kept []string
-	gjson.ParseBytes(object).ForEach(func(key, value gjson.Result) bool {
+	for key, value := range gjson.ParseBytes(object).All() {
 		if clean, fit := s.clean(jsontext.Value("{" + key.Raw + ":" + value.Raw + "}")); fit && key.Type == gjson.String {
 			kept = append(kept, string(clean[1:len(clean)-1]))
 		}
-		return true
-	})
+	}
 	if clean, fit := s.clean(jsontext.Value("{" + strings.Join(kept, ",") + "}")); fit { // A sentence may run over several.
 		return clean
 	}
 	return nil
-}
-
-// drift returns the finding for something withheld.
-func (v *View) drift(message string) finding.Finding {
-	return driftFinding(message, v.Gate)
-}
-
-func driftFinding(message, gateID string) finding.Finding {
-	f := finding.Finding{RuleID: RuleDrift, Severity: finding.High, Message: message,
-		Remedy: "A person has to review the change: `warden gates`, or `warden check` for a lock in the repository."}
-	if gateID != "" {
-		f.Remedy = fmt.Sprintf("A person can review and release it with `warden approve %s`. What has not changed still works.", gateID)
-	}
-	return f
 }

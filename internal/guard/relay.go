@@ -31,7 +31,7 @@ func (s *Server) describe(ctx context.Context, r *mcp.Request) (mcp.Info, error)
 	if s.command != nil || v.Protocol == "" {
 		var err error
 		if _, v, err = s.reach(ctx, r); err != nil {
-			return mcp.Info{}, s.rpcError(err)
+			return mcp.Info{}, s.rpcError(r, err)
 		}
 	} else if s.conn.Load() == nil {
 		// The approved answer is known, so the client need not wait for the server to start.
@@ -83,9 +83,10 @@ func (s *Server) handle(ctx context.Context, r *mcp.Request) (result jsontext.Va
 		return mcp.Failure(err), nil
 	}
 	if errors.Is(err, ErrNotListed) {
-		return nil, mcp.Errorf(mcp.CodeInvalidParams, "unknown %s: %.200s", strings.TrimSuffix(target(r.Method, r.Params).Kind, "s"), target(r.Method, r.Params).Name)
+		id := target(r.Method, r.Params)
+		return nil, mcp.Errorf(mcp.CodeInvalidParams, "unknown %s: %.200s", strings.TrimSuffix(id.Kind, "s"), id.Name)
 	}
-	return result, s.rpcError(err)
+	return result, s.rpcError(r, err)
 }
 
 // list answers with one whole list, checked against the lock as the server gives it now.
@@ -104,7 +105,7 @@ func (s *Server) list(ctx context.Context, r *mcp.Request, which int) (jsontext.
 	switch {
 	case mcp.GetString(r.Params, "cursor") != "":
 		return nil, mcp.Errorf(mcp.CodeInvalidParams, "unknown cursor: the list has one page")
-	case !v.Has(list.Capability) && len(*list.Entries) == 0 && list.Member != "tools":
+	case !v.Has(list.Capability) && len(*list.Entries) == 0 && list.Member != lock.Tools:
 		return nil, mcp.MethodNotFound(r.Method)
 	}
 	if refusal := s.command.judgeList(s, r, v, list.Member); refusal != nil {
@@ -129,7 +130,7 @@ func (s *Server) subscribe(ctx context.Context, r *mcp.Request, uri string, on b
 	defer s.enter(r)()
 	c, _, err := s.reach(ctx, r)
 	if err != nil {
-		return s.rpcError(err)
+		return s.rpcError(r, err)
 	}
 	err = c.Subscribe(ctx, uri, on)
 	if failure, ok := errors.AsType[*mcp.Error](err); ok {
@@ -159,7 +160,7 @@ const (
 )
 
 // rpcError gives Warden's own errors their code and data.
-func (s *Server) rpcError(err error) error {
+func (s *Server) rpcError(r *mcp.Request, err error) error {
 	type data struct {
 		Warden bool   `json:"warden"`
 		Stage  string `json:"stage"`
@@ -168,8 +169,8 @@ func (s *Server) rpcError(err error) error {
 		Site   string `json:"site,omitempty"`
 		Reason string `json:"reason"`
 	}
-	if r, ok := errors.AsType[*Refusal](err); ok {
-		return mcp.NewError(codeRefused, r.Error(), data{Warden: true, Stage: r.Stage, Rule: r.RuleID, Tool: r.Name, Reason: r.Message})
+	if no, ok := errors.AsType[*Refusal](err); ok {
+		return mcp.NewError(codeRefused, no.Error(), data{Warden: true, Stage: no.Stage, Rule: no.RuleID, Tool: no.Name, Reason: no.Message})
 	}
 	e, ok := errors.AsType[*ServerError](err)
 	switch {
@@ -178,5 +179,9 @@ func (s *Server) rpcError(err error) error {
 	case s.command.aborts(err):
 		return mcp.NewError(codeAborted, e.Error(), data{Warden: true, Stage: "strict_abort", Site: FrameCapSite, Reason: e.Error()})
 	}
-	return mcp.NewError(codeGone, e.Error(), data{Warden: true, Stage: "lifecycle", Reason: e.Error()})
+	code := codeGone
+	if r.Modern { // That era forbids the code.
+		code = mcp.CodeInternal
+	}
+	return mcp.NewError(code, e.Error(), data{Warden: true, Stage: "lifecycle", Reason: e.Error()})
 }

@@ -1,10 +1,13 @@
 package guard
 
 import (
+	"context"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -40,3 +43,59 @@ func (r *rules) reachableRoots(answer jsontext.Value) jsontext.Value {
 	}
 	return mcp.Set(answer, "roots", jsontext.Value("["+strings.Join(kept, ",")+"]"))
 }
+
+// rootsState follows a legacy server's wish for roots. It asks once, at its
+// start, when a modern client cannot be reached; and it applies the answer in
+// its own time, while Warden already has a call for it.
+type rootsState struct {
+	owed      atomic.Bool // it was told that there are none, for want of a client to ask
+	answering atomic.Int32
+	answered  atomic.Int64 // when, in Unix nanoseconds
+	applied   atomic.Int64 // the answer that it has had time for
+}
+
+// How long a server gets to ask again for roots, to be answered, and to apply the answer.
+const (
+	rootsAsk    = 500 * time.Millisecond
+	rootsAnswer = 5 * time.Second
+	rootsApply  = 50 * time.Millisecond
+	// rootsTurn is how long one call's client has to answer, while another call could carry the question.
+	rootsTurn = time.Second
+)
+
+func (r *rootsState) answer() (done func()) {
+	r.answering.Add(1)
+	return func() {
+		r.answered.Store(time.Now().UnixNano())
+		r.answering.Add(-1)
+	}
+}
+
+// settleRoots holds back a call until the server knows the client's roots.
+func (c *connection) settleRoots(ctx context.Context, r *mcp.Request) {
+	roots := &c.roots
+	if c.Modern() || !r.Can(mcp.ListRoots, nil) {
+		return
+	}
+	until := func(limit time.Duration, holds func() bool) {
+		for end := time.Now().Add(limit); !holds() && ctx.Err() == nil && time.Now().Before(end); {
+			time.Sleep(2 * time.Millisecond)
+		}
+	}
+	idle := func() bool { return roots.answering.Load() == 0 }
+	until(rootsAnswer, idle)
+	if before := roots.answered.Load(); roots.owed.Swap(false) && c.Notify(ctx, mcp.RootsChanged, nil) == nil {
+		until(rootsAsk, func() bool { return !idle() || roots.answered.Load() != before })
+		until(rootsAnswer, idle)
+	}
+	if at := roots.answered.Load(); at != roots.applied.Load() && time.Since(time.Unix(0, at)) < rootsAnswer {
+		probe, cancel := context.WithTimeout(ctx, pingTimeout) // On a busy machine it may not even have read the answer.
+		defer cancel()
+		_, _ = c.Request(probe, "ping", nil)
+		time.Sleep(rootsApply)
+		roots.applied.Store(at)
+	}
+}
+
+// RootsChanged tells the server, if it runs, that the client's roots have changed.
+func (s *Server) RootsChanged() { s.notify(mcp.RootsChanged, nil) }

@@ -1,69 +1,45 @@
 package guard
 
 import (
-	"errors"
-	"io/fs"
+	"fmt"
 	"slices"
-	"time"
 
-	"warden/internal/config"
-	"warden/internal/durable"
+	"warden/internal/finding"
+	"warden/internal/guard/lock"
 	"warden/internal/guard/policy"
-	"warden/internal/sandbox"
+	"warden/internal/scan"
 )
 
-// rules is a server's policy file, as last read.
-type rules struct {
-	arguments *policy.Policy
-	granted   []string // the paths that its sandbox has
-	confinement
+// The rules of the call path itself.
+const (
+	RuleDrift      = "MCP-DRIFT"
+	RuleNotOffered = "WRD-TOOL-DENIED"
+	RuleAsk        = "WRD-TOOL-ASK"
+)
 
-	stamp durable.Stamp
-	read  time.Time
+// Rules explains the ids that the call path reports, those of its lock, policy and scan included.
+func Rules() []finding.Rule {
+	return slices.Concat(scan.Rules(), lock.Rules(), policy.Rules(), []finding.Rule{{
+		ID: RuleDrift, Severity: finding.High,
+		Summary: "A server or skill declares something that its lock does not hold. Text that changes after approval can steer the model.",
+		Remedy:  "Read the difference with `warden gates` and approve it; for a lock in a repository, run `warden check`, then `warden pin`.",
+	}, {
+		ID: RuleNotOffered, Severity: finding.Medium,
+		Summary: "The server's registry entry or policy leaves this tool out.",
+		Remedy:  "Change allow_tools or deny_tools in the registry, or mcp.allow_tools in the policy.",
+	}, {
+		ID: RuleAsk, Severity: finding.Medium,
+		Summary: "The server's registry entry lists this tool under ask_tools, so a person approves each call.",
+		Remedy:  "Run `warden approve` with the gate's id, or change ask_tools in the registry.",
+	}})
 }
 
-// A confinement is what a server is launched under. When it changes, the server is started again.
-type confinement struct {
-	sandboxed bool
-	trace     string
-}
-
-// currentRules returns the policy that is on disk. One that does not parse stops every call.
-func (s *Server) currentRules() (*rules, error) {
-	var stamp durable.Stamp
-	if s.policyPath != "" {
-		stamp = durable.StampOf(s.policyPath)
+// driftFinding returns the finding for something withheld.
+func driftFinding(message, gateID string) finding.Finding {
+	f := finding.Finding{RuleID: RuleDrift, Severity: finding.High, Message: message,
+		Remedy: "A person has to review the change: `warden gates`, or `warden check` for a lock in the repository."}
+	if gateID != "" {
+		f.Remedy = fmt.Sprintf("A person can review and release it with `warden approve %s`. What has not changed still works.", gateID)
 	}
-	last := s.rules.Load()
-	unchanged := last != nil && last.stamp == stamp
-	if unchanged && (s.command != nil || time.Since(last.read) < time.Second) {
-		return last, nil
-	}
-	r := &rules{stamp: stamp, read: time.Now()}
-	if unchanged {
-		r.arguments, r.sandboxed, r.granted = last.arguments, last.sandboxed, last.granted
-	} else if err := r.load(s); err != nil {
-		return nil, err
-	}
-	if s.command == nil {
-		r.trace = sandbox.Recording(s.policyPath)
-	}
-	s.rules.Store(r)
-	return r, nil
-}
-
-func (r *rules) load(s *Server) error {
-	if s.policyPath == "" {
-		return nil
-	}
-	file, err := config.LoadPolicy(s.policyPath)
-	if errors.Is(err, fs.ErrNotExist) && s.command == nil {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	configured, _ := s.configured()
-	r.sandboxed, r.granted = file.Sandboxed, slices.Concat(file.Read, file.Write)
-	r.arguments, err = policy.New(file, config.Absolute(configured.Cwd))
-	return err
+	return f
 }

@@ -3,7 +3,6 @@ package guard
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"warden/internal/finding"
+	"warden/internal/guard/digest"
 	"warden/internal/guard/lock"
 	"warden/internal/mcp"
 	"warden/internal/skill"
@@ -62,19 +62,16 @@ func (v *View) withheldSkill(uri string) bool {
 
 // checkSkill refuses what a server gives of a skill unless the approved entry vouches for it.
 func (c *call) checkSkill(v *View, result jsontext.Value) (jsontext.Value, error) {
-	if c.lockPath == "" || mcp.NeedsInput(result) {
+	if c.lockPath == "" || c.id.Kind != lock.Skills && c.id.Kind != lock.Resources {
 		return result, nil
 	}
-	if entry := v.definition(lock.Skills, c.id.Name); c.id.Kind == lock.Skills && entry != nil {
-		return mcp.Set(result, "skill", entry), nil
-	}
-	if c.id.Kind != lock.Resources {
-		return result, nil
-	}
-	file, closed := v.pinnedFile(c.id.Name)
 	entry := v.definition(lock.Skills, c.id.Name)
-	if !closed && entry == nil {
+	file, closed := v.pinnedFile(c.id.Name)
+	switch {
+	case entry == nil && (!closed || c.id.Kind == lock.Skills), mcp.NeedsInput(result):
 		return result, nil
+	case c.id.Kind == lock.Skills:
+		return mcp.Set(result, "skill", entry), nil
 	}
 	contents := gjson.GetBytes(result, "contents").Array()
 	if len(contents) > 0 && !slices.ContainsFunc(contents, func(content gjson.Result) bool {
@@ -109,7 +106,7 @@ func ContentOf(content gjson.Result) (_ []byte, ok bool) {
 
 func matches(data []byte, file gjson.Result) bool {
 	sum, size := sha256.Sum256(data), file.Get("size")
-	return strings.EqualFold(file.Get("digest").Str, "sha256:"+hex.EncodeToString(sum[:])) && (!size.Exists() || size.Int() == int64(len(data)))
+	return strings.EqualFold(file.Get("digest").Str, digest.Format(sum[:])) && (!size.Exists() || size.Int() == int64(len(data)))
 }
 
 // sameHeader reports whether a SKILL.md has the front matter that was shown for approval.
@@ -121,7 +118,8 @@ func sameHeader(data []byte, entry jsontext.Value) bool {
 			continue
 		}
 		got, ok := fields[name]
-		if listed++; !ok || value.Type == gjson.String && got != strings.Join(strings.Fields(value.Str), " ") {
+		listed++
+		if !ok || value.Type == gjson.String && got != strings.Join(strings.Fields(value.Str), " ") {
 			return false
 		}
 	}

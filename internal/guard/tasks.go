@@ -26,7 +26,9 @@ func (c *call) planTask(conn *connection, v *View, by *mcp.Caller) jsontext.Valu
 		return c.params
 	}
 	asks := mcp.Get(c.params, "task") != nil
-	if by.KeepsTask = c.relayed && r.Modern == conn.Modern() && (r.Modern || asks); by.KeepsTask {
+	c.keepsTask = c.relayed && r.Modern == conn.Modern() && (r.Modern || asks)
+	if c.keepsTask {
+		by.KeepsTask = true
 		return c.params
 	}
 	by.Working = func(message string) {
@@ -48,10 +50,8 @@ func (c *call) planTask(conn *connection, v *View, by *mcp.Caller) jsontext.Valu
 
 // noteTask makes the outcome of a task that the client follows count as a result of its tool.
 func (c *call) noteTask(result jsontext.Value) {
-	if !c.relayed {
-		return
-	}
-	if strings.HasPrefix(c.method, "tasks/") {
+	switch {
+	case c.relayed && strings.HasPrefix(c.method, "tasks/"):
 		id := mcp.GetString(c.params, "taskId")
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -59,10 +59,12 @@ func (c *call) noteTask(result jsontext.Value) {
 			c.id = c.handles[at].tool
 			c.event.Resource = c.id.Name
 		}
-	} else if id := mcp.TaskID(result); id != "" && c.method == mcp.CallTool {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.handles = append(c.handles[max(0, len(c.handles)-keptTasks+1):], handle{id, c.id})
+	case c.keepsTask:
+		if id := mcp.TaskID(result); id != "" {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.handles = append(c.handles[max(0, len(c.handles)-keptTasks+1):], handle{id, c.id})
+		}
 	}
 }
 

@@ -2,24 +2,16 @@ package guard
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"warden/internal/config"
 	"warden/internal/durable"
 	"warden/internal/guard/lock"
 	"warden/internal/guard/surface"
 	"warden/internal/mcp"
 )
-
-// viewVersion is the format of a cached view. Any other is captured again.
-const viewVersion = 1
 
 // A View is what an agent may see of a server: its approved definitions, less
 // the tools that the registry leaves out. It is cached on disk, and never changed.
@@ -48,7 +40,7 @@ type View struct {
 	byName  map[lock.ID]jsontext.Value
 }
 
-// Lists reports whether the view has an entry. Kind is "tools", "prompts" or "resources".
+// Lists reports whether the view has an entry. Kind is such as [lock.Tools].
 func (v *View) Lists(kind, name string) bool { return v.definition(kind, name) != nil }
 
 func (v *View) definition(kind, name string) jsontext.Value {
@@ -86,52 +78,3 @@ func (s *Server) View() *View {
 
 // current reports whether v was judged against the lock that is now on disk.
 func (s *Server) current(v *View) bool { return v.judgedBy(s.lockPath) }
-
-func cachePath(scope, name string) string {
-	return filepath.Join(config.Scoped(config.StateDir(), scope), "catalog", name+".json")
-}
-
-func (s *Server) entryDigest() string {
-	configured, _ := s.configured()
-	sum := sha256.Sum256(append(mcp.Marshal(configured), config.Version...))
-	return hex.EncodeToString(sum[:16])
-}
-
-func (s *Server) cacheable() bool { return s.command == nil && config.ValidName(s.name) == nil }
-
-func (s *Server) cached() *View {
-	if !s.cacheable() {
-		return &View{}
-	}
-	v := readView(s.entry.Load().Scope, s.name, s.lockPath)
-	if v.Entry != s.entryDigest() {
-		return &View{}
-	}
-	return v
-}
-
-// publish makes v the server's view. The caller has set its Lock.
-func (s *Server) publish(v *View) {
-	v.Version, v.Entry = viewVersion, s.entryDigest()
-	if v.Failure != "" {
-		v.Lock = durable.StampOf(s.lockPath)
-	}
-	s.view.Store(v)
-	if !s.cacheable() {
-		return
-	}
-	path, data := cachePath(s.entry.Load().Scope, s.name), mcp.Marshal(v)
-	if old, _ := os.ReadFile(path); !bytes.Equal(old, data) {
-		if err := durable.WriteCache(path, data); err != nil {
-			s.path.Warn("the catalog was not cached: " + err.Error())
-		}
-	}
-}
-
-// Forget removes what Warden has learned of a server, so that another can take its name.
-// Its policy stays, since a person wrote that.
-func Forget(e config.Entry) {
-	if config.ValidName(e.Name) == nil {
-		_, _ = os.Remove(cachePath(e.Scope, e.Name)), os.Remove(config.LockPath(e.Scope, e.Name))
-	}
-}

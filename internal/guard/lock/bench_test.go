@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"warden/internal/config"
+	"warden/internal/testenv"
 )
 
 func BenchmarkLock(b *testing.B) {
@@ -16,15 +17,15 @@ func BenchmarkLock(b *testing.B) {
 				`"order":{"type":"string","enum":["asc","desc"]},"fields":{"type":"array","items":{"type":"string"}},"limit":{"type":"integer","maximum":100}}}}`, i))
 		}
 		var server config.Server
-		l := reread(must(New(server, live)))
+		l := reread(testenv.Must(New(server, live)))
 		for _, step := range []struct {
 			name string
 			run  func()
 		}{
-			{"pin", func() { must(must(New(server, live)).Marshal()) }},
-			{"read", func() { must(Parse("", l.data)) }},
+			{"pin", func() { testenv.Must(testenv.Must(New(server, live)).Marshal()) }},
+			{"read", func() { testenv.Must(Parse("", l.data)) }},
 			{"compare", func() { l.Compare(server, live) }},
-			{"check", func() { Drift(l, must(l.live(server, live))) }},
+			{"check", func() { Drift(l, testenv.Must(l.live(server, live))) }},
 		} {
 			b.Run(fmt.Sprintf("%s/%d-tools", step.name, tools), func(b *testing.B) {
 				for b.Loop() {

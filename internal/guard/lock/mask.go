@@ -31,13 +31,16 @@ type masker struct {
 	replacer          *strings.Replacer
 }
 
+// launchWords returns the URL, the command and its arguments.
+func launchWords(s config.Server) []string { return append([]string{s.URL, s.Command}, s.Args...) }
+
 func newMasker(server config.Server) *masker { return maskerOf(server, true) }
 
 // maskerOf learns the values that their name or shape shows to be secrets and, if it may guess, those that look random.
 func maskerOf(server config.Server, guess bool) *masker {
 	m := &masker{written: server}
 	m.expanded, _ = server.Expanded()
-	words := append([]string{m.expanded.Command, m.expanded.URL}, m.expanded.Args...)
+	words := launchWords(m.expanded)
 	for i, masked := range scan.MaskArgs(words) {
 		m.learn(words[i], masked)
 		if guess {
@@ -174,7 +177,7 @@ func (m *masker) json(value jsontext.Value) jsontext.Value {
 
 // launch keeps ${VARIABLES} as they are written, so that a lock is not tied to one machine.
 func (m *masker) launch() Launch {
-	words := scan.MaskArgs(append([]string{m.written.URL, m.written.Command}, m.written.Args...))
+	words := scan.MaskArgs(launchWords(m.written))
 	for i, word := range words {
 		words[i] = m.text(word)
 	}
@@ -184,7 +187,7 @@ func (m *masker) launch() Launch {
 func (m *masker) launchFindings() []Finding {
 	launch := m.launch()
 	findings := supplyFindings(append([]string{launch.Command}, launch.Args...))
-	for _, s := range scan.Secrets(strings.Join(append([]string{m.written.URL, m.written.Command}, m.written.Args...), " ")) {
+	for _, s := range scan.Secrets(strings.Join(launchWords(m.written), " ")) {
 		// The snippet leaves out even the first characters, as a short password has few more.
 		findings = append(findings, Finding{s.Rule, s.Severity, launchTarget, "A secret is on the command line or in the URL; pass it in the environment or a header", scan.Masked})
 	}

@@ -16,18 +16,12 @@ import (
 	"warden/internal/finding"
 	"warden/internal/guard/digest"
 	"warden/internal/guard/surface"
+	"warden/internal/testenv"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // parseSurface reads a surface as a server with a pageSize would send it.
 func parseSurface(text string) *surface.Surface {
-	s := must(func() (s *surface.Surface, err error) { return s, json.Unmarshal([]byte(text), &s) }())
+	s := testenv.Must(func() (s *surface.Surface, err error) { return s, json.Unmarshal([]byte(text), &s) }())
 	for _, list := range s.Lists() {
 		first := len(*list.Entries)
 		if size := gjson.Get(text, "pageSize"); size.Exists() {
@@ -47,14 +41,14 @@ type recording struct {
 }
 
 func recordings(t *testing.T, run func(*testing.T, recording)) {
-	files := must(filepath.Glob("testdata/*/expected.json"))
+	files := testenv.Must(filepath.Glob("testdata/*/expected.json"))
 	if len(files) == 0 {
 		t.Fatal("no recordings")
 	}
 	for _, file := range files {
-		r := recording{dir: filepath.Dir(file), verdict: gjson.ParseBytes(must(os.ReadFile(file)))}
-		r.before = parseSurface(string(must(os.ReadFile(filepath.Join(r.dir, "before.json")))))
-		r.after = parseSurface(string(must(os.ReadFile(filepath.Join(r.dir, "after.json")))))
+		r := recording{dir: filepath.Dir(file), verdict: gjson.ParseBytes(testenv.Must(os.ReadFile(file)))}
+		r.before = parseSurface(string(testenv.Must(os.ReadFile(filepath.Join(r.dir, "before.json")))))
+		r.after = parseSurface(string(testenv.Must(os.ReadFile(filepath.Join(r.dir, "after.json")))))
 		for _, word := range r.verdict.Get("argv").Array() {
 			r.server.Args = append(r.server.Args, word.Str)
 		}
@@ -63,14 +57,14 @@ func recordings(t *testing.T, run func(*testing.T, recording)) {
 	}
 }
 
-func (r recording) lock() *Lock { return must(Read(filepath.Join(r.dir, "warden.lock"))) }
+func (r recording) lock() *Lock { return testenv.Must(Read(filepath.Join(r.dir, "warden.lock"))) }
 
 func TestDigestsAreThoseOfTheOriginal(t *testing.T) {
 	recordings(t, func(t *testing.T, r recording) {
 		old := r.lock()
-		live := must(old.live(config.Server{Command: old.Server.Command, Args: old.Server.Args}, r.before))
+		live := testenv.Must(old.live(config.Server{Command: old.Server.Command, Args: old.Server.Args}, r.before))
 		if live.Overall != old.Overall {
-			t.Errorf("overall digest differs; entries (-theirs +ours):\n%s", cmp.Diff(digest.Canonical(must(json.Marshal(old.Entries))), digest.Canonical(must(json.Marshal(live.Entries)))))
+			t.Errorf("overall digest differs; entries (-theirs +ours):\n%s", cmp.Diff(digest.Canonical(testenv.Must(json.Marshal(old.Entries))), digest.Canonical(testenv.Must(json.Marshal(live.Entries)))))
 		}
 		if err := old.Intact(); err != nil {
 			t.Error(err)
@@ -85,7 +79,7 @@ func TestOldLocksKeepTheirVerdicts(t *testing.T) {
 		}
 		old := r.lock()
 		var got, want []string
-		for _, d := range Drift(old, must(old.live(r.server, r.after))) {
+		for _, d := range Drift(old, testenv.Must(old.live(r.server, r.after))) {
 			severity := d.Severity
 			if slices.Contains([]string{"description-modified", "schema-cosmetic-modified", "prompt-modified", "resource-modified"}, d.DriftClass()) && severity == finding.High {
 				severity = finding.Low // as the original rates changed text
@@ -104,7 +98,7 @@ func TestOldLocksKeepTheirVerdicts(t *testing.T) {
 func TestNewLocksSeeAllThatOldOnesDoAndMore(t *testing.T) {
 	recordings(t, func(t *testing.T, r recording) {
 		theirs := r.lock().Server
-		old := reread(must(New(config.Server{Command: theirs.Command, Args: theirs.Args}, r.before)))
+		old := reread(testenv.Must(New(config.Server{Command: theirs.Command, Args: theirs.Args}, r.before)))
 		live, err := old.live(r.server, r.after)
 		if duplicate := filepath.Base(r.dir) == "blind-duplicate-name"; duplicate != (err != nil) {
 			t.Fatalf("error: %v", err)
@@ -122,7 +116,7 @@ func TestNewLocksSeeAllThatOldOnesDoAndMore(t *testing.T) {
 func TestLevel2(t *testing.T) {
 	const tools = `{"tools":[{"name":"a","inputSchema":{"properties":{"x":{"$ref":"#/$defs/x"},"y":{"enum":[1]}},"$defs":{"x":{"enum":["p"]}}}}]}`
 	server := config.Server{Command: "server"}
-	old := must((&Lock{Level: 2}).live(server, parseSurface(tools)))
+	old := testenv.Must((&Lock{Level: 2}).live(server, parseSurface(tools)))
 	old.sent = nil
 	if outline := string(old.Tools[0].Skeleton); !strings.Contains(outline, "[1]") || strings.Contains(outline, `"p"`) {
 		t.Errorf("the outline is %s", outline)
@@ -130,13 +124,13 @@ func TestLevel2(t *testing.T) {
 	for now, want := range map[string]bool{
 		tools: false, strings.Replace(tools, "[1]", "[1,2]", 1): true, strings.Replace(tools, `"p"`, `"q"`, 1): true,
 	} {
-		if drift := Drift(old, must(old.live(server, parseSurface(now)))); (len(drift) > 0) != want {
+		if drift := Drift(old, testenv.Must(old.live(server, parseSurface(now)))); (len(drift) > 0) != want {
 			t.Errorf("%s: drift is %v", now, drift)
 		}
 	}
 }
 
-func reread(l *Lock) *Lock { return must(Parse("warden.lock", must(l.Marshal()))) }
+func reread(l *Lock) *Lock { return testenv.Must(Parse("warden.lock", testenv.Must(l.Marshal()))) }
 
 func TestCopiesInOldLocks(t *testing.T) {
 	const a, b = `{"name":"t","description":"A","inputSchema":{}}`, `{"name":"t","description":"B","inputSchema":{}}`
@@ -145,7 +139,7 @@ func TestCopiesInOldLocks(t *testing.T) {
 		{a + "," + b, b + "," + a, "unapproved-change:high description-modified:high"},
 		{a, a + "," + a, "unapproved-change:high"},
 	} {
-		old := must((&Lock{Level: 3}).live(config.Server{Command: "s"}, parseSurface(`{"tools":[`+c[0]+`]}`)))
+		old := testenv.Must((&Lock{Level: 3}).live(config.Server{Command: "s"}, parseSurface(`{"tools":[`+c[0]+`]}`)))
 		old.Approve("someone", "")
 		if got := check(old, `{"tools":[`+c[1]+`]}`); got != c[2] {
 			t.Errorf("%s to %s: %q, want %q", c[0], c[1], got, c[2])
@@ -166,13 +160,13 @@ func TestOldLocksSeeWhatTheirMakerSaw(t *testing.T) {
 		{"1.1.0", tools(1, a), tools(1, `{"name":"a"}`), "tool-removed:medium"},
 		{"1.1.0", `{}`, `{"resources":[{"uri":"a:b","name":"b"},{"uri":"a:c"}]}`, ""},
 	} {
-		old := must((&Lock{Level: 3}).live(config.Server{Command: "s"}, parseSurface(c.before)))
+		old := testenv.Must((&Lock{Level: 3}).live(config.Server{Command: "s"}, parseSurface(c.before)))
 		old.Version = c.version
 		if got := check(old, c.after); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
-	live := must((&Lock{Level: 3}).live(config.Server{}, parseSurface(tools(2, a, odd))))
+	live := testenv.Must((&Lock{Level: 3}).live(config.Server{}, parseSurface(tools(2, a, odd))))
 	if len(live.Findings) != 1 || live.Findings[0].Target != "tools/odd" {
 		t.Errorf("the cause is not named: %v", live.Findings)
 	}
@@ -182,8 +176,8 @@ func TestDetailsAreCutAndRedacted(t *testing.T) {
 	tool := func(ref string) *surface.Surface {
 		return parseSurface(`{"tools":[{"name":"a","inputSchema":{"$ref":"` + ref + `"}}]}`)
 	}
-	old := must((&Lock{Level: 3}).live(config.Server{}, tool(strings.Repeat("é", 41))))
-	drift := Drift(old, must(old.live(config.Server{}, tool("ApiKey"))))
+	old := testenv.Must((&Lock{Level: 3}).live(config.Server{}, tool(strings.Repeat("é", 41))))
+	drift := Drift(old, testenv.Must(old.live(config.Server{}, tool("ApiKey"))))
 	if want := "$ref " + strings.Repeat("é", 40) + "…→<redacted>"; len(drift) != 1 || drift[0].Detail != want {
 		t.Errorf("got %v, want %q", drift, want)
 	}

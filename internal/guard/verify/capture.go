@@ -85,7 +85,7 @@ func endpoint(server config.Server) mcp.Endpoint {
 		return mcp.Remote("", server)
 	}
 	// It has been asked for nothing that it would need time to finish.
-	e := mcp.Endpoint{Argv: append([]string{server.Command}, server.Args...), Env: []string{}, Grace: 100 * time.Millisecond}
+	e := mcp.Endpoint{Argv: server.Argv(), Env: []string{}, Grace: 100 * time.Millisecond}
 	if config.FromHome(server.Command) {
 		e.Argv[0] = config.Absolute(server.Command)
 	}
