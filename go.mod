@@ -17,8 +17,8 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
-	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	github.com/tidwall/gjson v1.21.0
+	github.com/tidwall/jsonc v0.3.3
 	github.com/tidwall/sjson v1.2.11
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/crypto v0.60.0

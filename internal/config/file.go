@@ -110,8 +110,8 @@ func Text(data []byte) []byte {
 
 // DecodeJSON decodes data, the content of path, into v. An error names the line
 // and the key but never the value, which may be a secret.
-func DecodeJSON(path string, data []byte, v any) error {
-	err := json.Unmarshal(data, v)
+func DecodeJSON(path string, data []byte, v any, options ...json.Options) error {
+	err := json.Unmarshal(data, v, options...)
 	if err == nil {
 		return nil
 	}
@@ -125,8 +125,12 @@ func DecodeJSON(path string, data []byte, v any) error {
 		}
 		offset, err = wrong.ByteOffset, fmt.Errorf("%s must be %s", place, describe(wrong.GoType))
 	}
-	line := 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n"))
-	return &InputError{File: path, Line: line, Err: err}
+	return &InputError{File: path, Line: LineAt(data, int(offset)), Err: err}
+}
+
+// LineAt returns the number of the line that holds the byte at offset.
+func LineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }
 
 func describe(t reflect.Type) string {

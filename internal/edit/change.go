@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"warden/internal/config"
 )
 
 // An Op is a kind of change.
@@ -70,26 +67,25 @@ func (h *hunk) revert(text []byte) ([]byte, bool) {
 
 // String describes the change without its values, which may be secrets.
 func (c *Change) String() string {
-	sign := "~"
-	if c.Old == nil {
-		sign = "+"
-	} else if c.New == nil {
-		sign = "-"
+	switch {
+	case c.Old == nil:
+		return "+ " + c.place()
+	case c.New == nil:
+		return "- " + c.place()
 	}
-	switch c.Op {
-	case OpBlock:
-		return sign + " the block " + c.Key[0]
-	case OpLine:
-		return sign + " the line " + text(c.New)
-	case OpElement:
-		return sign + " an entry in " + tomlKey(c.Key)
-	}
-	return sign + " " + tomlKey(c.Key)
+	return "~ " + c.place()
 }
 
-func text(v jsontext.Value) string {
-	s, _ := jsontext.AppendUnquote(nil, v)
-	return string(s)
+func (c *Change) place() string {
+	switch c.Op {
+	case OpBlock:
+		return "the block " + c.Key[0]
+	case OpLine:
+		return "the line " + unquote(c.New)
+	case OpElement:
+		return "an entry in " + tomlKey(c.Key)
+	}
+	return tomlKey(c.Key)
 }
 
 // apply makes the change in d, and notes what undoing it will need.
@@ -102,12 +98,10 @@ func (c *Change) apply(d *Doc) error {
 		c.Found = d.depth(c.Key)
 	}
 	// Merging with a newer value would leave half of an entry that the plan never saw.
-	clean, err := c.Op != OpSet || Same(d.Get(c.Key...), c.Old) || Same(d.Get(c.Key...), c.New), error(nil)
-	if clean {
-		_, err = c.move(d, c.Old, c.New)
-	} else {
-		err = fmt.Errorf("%s: %s changed while the plan was waiting; run the command again", d.Path, c.String()[2:])
+	if c.Op == OpSet && !Same(d.Get(c.Key...), c.Old) && !Same(d.Get(c.Key...), c.New) {
+		return fmt.Errorf("%s: %s changed while the plan was waiting; run the command again", d.Path, c.place())
 	}
+	_, err := c.move(d, c.Old, c.New)
 	c.Hunk = diff(before, d.text)
 	return err
 }
@@ -150,79 +144,13 @@ func (c *Change) move(d *Doc, from, to jsontext.Value) (clean bool, err error) {
 	case c.Op == OpElement:
 		return true, d.include(c.Key, to, true)
 	case c.Op == OpLine && to == nil:
-		d.dropLine(text(from))
+		d.dropLine(unquote(from))
 	case c.Op == OpLine:
-		d.addLine(text(to))
+		d.addLine(unquote(to))
 	case c.Op == OpBlock:
-		return true, d.setBlock(c.Key[0], c.Key[1], text(to))
+		return true, d.setBlock(c.Key[0], c.Key[1], unquote(to))
 	default:
 		return false, fmt.Errorf("%s: unknown kind of change %q", d.Path, c.Op)
 	}
 	return true, nil
-}
-
-func (d *Doc) findLine(line string) (from, to int) {
-	for candidate := range bytes.Lines(d.text) {
-		if to += len(candidate); string(bytes.TrimSpace(candidate)) == line {
-			return to - len(candidate), to
-		}
-	}
-	return -1, -1
-}
-
-func (d *Doc) addLine(line string) {
-	if from, _ := d.findLine(line); from < 0 {
-		d.text = slices.Concat(d.terminated(), []byte(line+lineEnd(d.text)))
-	}
-}
-
-func (d *Doc) dropLine(line string) {
-	if from, to := d.findLine(line); from >= 0 {
-		d.text = splice(d.text, from, to)
-	}
-}
-
-// terminated returns the text with its last line ended.
-func (d *Doc) terminated() []byte {
-	if len(d.text) == 0 || d.text[len(d.text)-1] == '\n' {
-		return d.text
-	}
-	return slices.Concat(d.text, []byte(lineEnd(d.text)))
-}
-
-// findBlock returns the lines from begin to end, or -1. A marker counts only on
-// a line of its own, so that prose may mention it.
-func (d *Doc) findBlock(begin, end string) (from, to int, err error) {
-	if from, _ = d.findLine(begin); from < 0 {
-		return -1, -1, nil
-	}
-	if _, to = (&Doc{text: d.text[from:]}).findLine(end); to < 0 {
-		line := 1 + bytes.Count(d.text[:from], []byte("\n"))
-		return 0, 0, &config.InputError{File: d.Path, Line: line, Err: fmt.Errorf("%s has no %s after it", begin, end)}
-	}
-	return from, from + to, nil
-}
-
-// setBlock replaces a block where it stands, appends it after a blank line, or for "" removes it.
-func (d *Doc) setBlock(begin, end, block string) error {
-	from, to, err := d.findBlock(begin, end)
-	eol := lineEnd(d.text)
-	lines := []byte(strings.ReplaceAll(block+"\n", "\n", eol))
-	switch {
-	case err != nil || from < 0 && block == "":
-		return err
-	case block == "":
-		rest := slices.DeleteFunc([][]byte{bytes.Trim(d.text[:from], "\r\n"), bytes.Trim(d.text[to:], "\r\n")}, blank)
-		d.text = nil
-		for _, part := range rest {
-			d.text = slices.Concat(d.text, part, []byte(eol))
-		}
-	case from >= 0:
-		d.text = splice(d.text, from, to, lines)
-	case len(d.text) == 0 || bytes.HasSuffix(d.text, []byte(eol+eol)):
-		d.text = slices.Concat(d.text, lines)
-	default:
-		d.text = slices.Concat(d.terminated(), []byte(eol), lines)
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,47 +45,47 @@ func Read(path string) (*Doc, error) {
 }
 
 func load(path string) (*Doc, error) {
-	d := &Doc{Path: path}
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	d, limit := &Doc{Path: path}, config.MaxFile
+	if d.isTOML() {
+		limit = maxTOML
+	}
+	var err error
+	if d.raw, err = config.ReadRegular(path, limit); errors.Is(err, fs.ErrNotExist) {
 		return d, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, &config.InputError{File: path, Err: errors.New("not a regular file")}
-	case info.Size() > config.MaxFile:
-		return nil, &config.InputError{File: path, Err: fmt.Errorf("larger than the limit of %d MiB", config.MaxFile>>20)}
-	}
-	if d.raw, err = os.ReadFile(path); err != nil {
+	} else if err != nil {
 		return nil, err
 	}
-	d.found, d.text = true, d.raw
-	switch {
-	case bytes.HasPrefix(d.raw, []byte("\xef\xbb\xbf")):
-		d.marked = unicode.UTF8BOM
-	case bytes.HasPrefix(d.raw, []byte("\xff\xfe")):
-		d.marked = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(d.raw, []byte("\xfe\xff")):
-		d.marked = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	default:
-		return d, nil
-	}
-	if d.text, err = d.marked.NewDecoder().Bytes(d.raw); err != nil {
-		return nil, err
-	}
+	d.found, d.text, d.marked = true, config.Text(d.raw), markedEncoding(d.raw)
 	if again, _ := d.Bytes(); !bytes.Equal(again, d.raw) { // The decoder replaces what it cannot read.
 		return nil, &config.InputError{File: path, Err: errors.New("some of it is not in the encoding that its byte order mark names; save it again as UTF-8")}
 	}
 	return d, nil
 }
 
-// Bytes returns the text in the encoding that the file came in.
-func (d *Doc) Bytes() ([]byte, error) {
-	if d.marked == nil {
-		return d.text, nil
+// markedEncoding returns the encoding that a byte order mark names, or nil.
+func markedEncoding(raw []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(raw, []byte("\xef\xbb\xbf")):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(raw, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(raw, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
-	return d.marked.NewEncoder().Bytes(d.text)
+	return nil
+}
+
+func (d *Doc) isTOML() bool { return strings.EqualFold(filepath.Ext(d.Path), ".toml") }
+
+// Bytes returns the text in the encoding that the file came in. It is never nil.
+func (d *Doc) Bytes() (data []byte, err error) {
+	if data = d.text; d.marked != nil {
+		data, err = d.marked.NewEncoder().Bytes(d.text)
+	}
+	if data == nil {
+		data = []byte{}
+	}
+	return data, err
 }
 
 func (d *Doc) parse() error {
@@ -98,14 +97,14 @@ func (d *Doc) parse() error {
 
 // reparse makes text the document, unless it is not valid.
 func (d *Doc) reparse(text []byte) (err error) {
-	var parsed syntax
 	if j, ok := d.parsed.(*jsonText); ok {
 		if next := j.edited(text); next != nil {
 			d.text, d.parsed = text, next
 			return nil
 		}
 	}
-	if strings.EqualFold(filepath.Ext(d.Path), ".toml") {
+	var parsed syntax
+	if d.isTOML() {
 		parsed, err = parseTOML(d.Path, text)
 	} else {
 		parsed, err = parseJSON(d.Path, text)
@@ -128,7 +127,7 @@ func (d *Doc) FirstComment() int {
 	if !ok || bytes.Equal(j.text, j.plain) {
 		return 0
 	}
-	return 1 + bytes.Count(j.text[:commonPrefix(j.text, j.plain)], []byte("\n"))
+	return config.LineAt(j.text, commonPrefix(j.text, j.plain))
 }
 
 // Get returns the value at key, or nil.
@@ -204,23 +203,4 @@ func (d *Doc) prune(key []string, keep int) error {
 		}
 	}
 	return nil
-}
-
-// commonPrefix and commonSuffix compare in strides, because a file may hold megabytes of history.
-func commonPrefix(a, b []byte) (n int) {
-	for _, stride := range []int{4096, 1} {
-		for n+stride <= min(len(a), len(b)) && bytes.Equal(a[n:n+stride], b[n:n+stride]) {
-			n += stride
-		}
-	}
-	return n
-}
-
-func commonSuffix(a, b []byte) (n int) {
-	for _, stride := range []int{4096, 1} {
-		for n+stride <= min(len(a), len(b)) && bytes.Equal(a[len(a)-n-stride:len(a)-n], b[len(b)-n-stride:len(b)-n]) {
-			n += stride
-		}
-	}
-	return n
 }

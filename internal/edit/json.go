@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
+	"github.com/tidwall/jsonc"
 
 	"warden/internal/config"
 )
@@ -40,15 +40,9 @@ func parseJSON(path string, text []byte) (*jsonText, error) {
 	if list, err := strictItems(root.value, root.at); err == nil {
 		j.listed[root.at] = list
 	} else {
-		// The line break ends a comment on the last line.
-		if plain, err := hujson.Standardize(append(slices.Clone(text), '\n')); err == nil {
-			j.plain = plain[:len(text)]
-		} else if line := 0; scanLine(err, &line) {
-			// Its message may quote the file, which holds tokens.
-			return nil, &config.InputError{File: path, Line: line, Err: errors.New("not valid JSON")}
-		}
-		if !jsontext.Value(j.plain).IsValid(lenient()) {
-			return nil, config.DecodeJSON(path, j.plain, new(jsontext.Value))
+		j.plain = jsonc.ToJSON(text)
+		if err := config.DecodeJSON(path, j.plain, new(jsontext.Value), lenient()); err != nil {
+			return nil, err
 		}
 	}
 	if jsontext.Value(j.plain).Kind() != '{' {
@@ -57,10 +51,13 @@ func parseJSON(path string, text []byte) (*jsonText, error) {
 	return j, nil
 }
 
+// strict reports whether the text was read as it is, without a copy in which comments are blanked.
+func (j *jsonText) strict() bool { return len(j.text) > 0 && &j.plain[0] == &j.text[0] }
+
 // edited is [parseJSON] for a small change in a large file: it validates only the
 // innermost object or list around the difference. It returns nil if that does not settle it.
 func (j *jsonText) edited(text []byte) *jsonText {
-	if len(j.text) == 0 || &j.plain[0] != &j.text[0] {
+	if !j.strict() {
 		return nil
 	}
 	from := commonPrefix(j.text, text)
@@ -98,13 +95,6 @@ func (j *jsonText) edited(text []byte) *jsonText {
 	}
 	return next
 }
-
-func scanLine(err error, line *int) bool {
-	_, err = fmt.Sscanf(err.Error(), "hujson: line %d", line)
-	return err == nil
-}
-
-func blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
 
 // walk follows key as far as it exists, and returns the item there and how many names it took.
 func (j *jsonText) walk(key []string) (at item, depth int) {
@@ -158,6 +148,9 @@ func (j *jsonText) insert(parent item, label []byte, value jsontext.Value) []byt
 		outer, _ := j.indentOf(parent.start)
 		indent := outer + j.unit()
 		inside := bytes.TrimRight(j.text[parent.at+1:parent.end-1], " \t\r\n") // comments
+		if comma := j.commaAfter(parent.at+1, parent.end); comma >= 0 {        // It trails nothing.
+			inside = splice(inside, comma-parent.at-1, comma-parent.at)
+		}
 		return splice(j.text, parent.at+1, parent.end-1, inside, []byte(eol+indent), label, j.render(value, indent, true), []byte(eol+outer))
 	}
 	last := list[len(list)-1]
@@ -244,16 +237,4 @@ func (j *jsonText) render(value jsontext.Value, indent string, multiline bool) [
 		_ = value.Compact(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
 	}
 	return bytes.ReplaceAll(value, []byte("\n"), []byte(lineEnd(j.text)))
-}
-
-func splice(text []byte, from, to int, parts ...[]byte) []byte {
-	return slices.Concat(text[:from], slices.Concat(parts...), text[to:])
-}
-
-// lineEnd returns the line ending of a text, judged by its first line.
-func lineEnd(text []byte) string {
-	if i := bytes.IndexByte(text, '\n'); i > 0 && text[i-1] == '\r' {
-		return "\r\n"
-	}
-	return "\n"
 }

@@ -72,7 +72,7 @@ func Manifests() ([]*Manifest, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := json.Unmarshal(data, m, lenient()); err != nil || m.ID != id {
+		if err := json.Unmarshal(data, m, lenient()); m.Version <= manifestVersion && (err != nil || m.ID != id || !m.sound()) {
 			return nil, &config.InputError{File: path, Err: errors.New("this manifest is damaged; its backups are in " + filepath.Join(config.StateDir(), "backups", id))}
 		}
 		if m.Version > manifestVersion {
@@ -82,6 +82,14 @@ func Manifests() ([]*Manifest, error) {
 	}
 	slices.SortFunc(all, func(a, b *Manifest) int { return cmp.Compare(a.Order, b.Order) })
 	return all, nil
+}
+
+// sound reports whether each change has the parts that undoing it uses.
+func (m *Manifest) sound() bool {
+	lacking := func(c *Change) bool {
+		return c == nil || c.Op != OpLine && len(c.Key) == 0 || c.Op == OpBlock && len(c.Key) != 2
+	}
+	return !slices.ContainsFunc(m.Files, func(f *File) bool { return f == nil || slices.ContainsFunc(f.Changes, lacking) })
 }
 
 func (m *Manifest) save() error {

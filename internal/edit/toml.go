@@ -15,6 +15,13 @@ import (
 	"warden/internal/config"
 )
 
+const (
+	// maxTOML is the size limit of a TOML file, which is parsed whole after each change.
+	maxTOML = 1 << 20
+	// maxTOMLKey bounds the names in a dotted key, its table's included.
+	maxTOMLKey = 100
+)
+
 // tomlText edits TOML by splicing whole statements.
 type tomlText struct {
 	text       []byte
@@ -33,6 +40,15 @@ type statement struct {
 
 func parseTOML(path string, text []byte) (*tomlText, error) {
 	t := &tomlText{text: text, tree: map[string]any{}}
+	var parser unstable.Parser
+	var table []string
+	for parser.Reset(text); parser.NextExpression(); { // Unmarshal reports what stops it.
+		s := newStatement(text, parser.Expression(), table)
+		if len(s.key) > maxTOMLKey {
+			return nil, &config.InputError{File: path, Line: config.LineAt(text, s.start), Err: fmt.Errorf("a key is nested deeper than the limit of %d", maxTOMLKey)}
+		}
+		table, t.statements = s.key[:s.table], append(t.statements, s)
+	}
 	if err := toml.Unmarshal(text, &t.tree); err != nil {
 		line := 0
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -40,41 +56,44 @@ func parseTOML(path string, text []byte) (*tomlText, error) {
 		}
 		return nil, &config.InputError{File: path, Line: line, Err: fmt.Errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))}
 	}
-	var parser unstable.Parser
-	var table []string
-	for parser.Reset(text); parser.NextExpression(); {
-		node := parser.Expression()
-		s := statement{header: node.Kind != unstable.KeyValue}
-		if !s.header {
-			s.key = slices.Clone(table)
-		}
-		for names := node.Key(); names.Next(); {
-			name := names.Node()
-			s.key, s.to = append(s.key, string(name.Data)), int(name.Raw.Offset+name.Raw.Length)
-		}
-		s.start = bytes.LastIndexByte(text[:s.to], '\n') + 1
-		if s.header {
-			table = s.key
-		} else {
-			s.from = len(text) - len(bytes.TrimLeft(text[s.to:], " \t="))
-			s.to = int(node.Raw.Offset + node.Raw.Length)
-		}
-		s.table, s.end = len(table), len(text)
-		if i := bytes.IndexByte(text[s.to:], '\n'); i >= 0 {
-			s.end = s.to + i + 1
-		}
-		t.statements = append(t.statements, s)
-	}
-	return t, parser.Error()
+	return t, nil
 }
 
-func (t *tomlText) get(key []string) jsontext.Value {
+// newStatement describes an expression that follows the header of table.
+func newStatement(text []byte, node *unstable.Node, table []string) statement {
+	s := statement{header: node.Kind != unstable.KeyValue}
+	if !s.header {
+		s.key = slices.Clone(table)
+	}
+	for names := node.Key(); names.Next(); {
+		name := names.Node()
+		s.key, s.to = append(s.key, string(name.Data)), int(name.Raw.Offset+name.Raw.Length)
+	}
+	s.table, s.start, s.end = len(s.key), bytes.LastIndexByte(text[:s.to], '\n')+1, len(text)
+	if !s.header {
+		s.table, s.from = len(table), len(text)-len(bytes.TrimLeft(text[s.to:], " \t="))
+		s.to = int(node.Raw.Offset + node.Raw.Length)
+	}
+	if i := bytes.IndexByte(text[s.to:], '\n'); i >= 0 {
+		s.end = s.to + i + 1
+	}
+	return s
+}
+
+// lookup returns the decoded value at key, or nil.
+func (t *tomlText) lookup(key []string) any {
 	var at any = t.tree
 	for _, name := range key {
 		table, _ := at.(map[string]any)
-		if at = table[name]; at == nil {
-			return nil
-		}
+		at = table[name]
+	}
+	return at
+}
+
+func (t *tomlText) get(key []string) jsontext.Value {
+	at := t.lookup(key)
+	if at == nil {
+		return nil
 	}
 	data, _ := json.Marshal(at, json.Deterministic(true), json.WithMarshalers(json.MarshalFunc(func(f float64) ([]byte, error) {
 		if data, err := json.Marshal(f); err == nil {
@@ -109,14 +128,15 @@ func within(v jsontext.Value, key []string, value jsontext.Value) jsontext.Value
 
 func (t *tomlText) put(key []string, value jsontext.Value) ([]byte, error) {
 	for depth := range key {
-		if above := t.get(key[:depth]); above != nil && above.Kind() != '{' {
+		above := t.lookup(key[:depth])
+		if _, isTable := above.(map[string]any); above != nil && !isTable {
 			return nil, fmt.Errorf("%s must be a table", strings.Join(key[:depth], "."))
 		}
 	}
 	if text, ok := t.inline(key, value); ok {
 		return text, nil
 	}
-	if t.get(key) != nil { // A table gives way to another kind of value.
+	if t.lookup(key) != nil { // A table gives way to another kind of value.
 		text, _ := t.remove(key)
 		without, err := parseTOML("", text)
 		if err != nil {
@@ -196,8 +216,7 @@ func tomlValue(v jsontext.Value) string {
 	var parts []string
 	switch v.Kind() {
 	case '"':
-		text, _ := jsontext.AppendUnquote(nil, v)
-		return TOMLString(string(text))
+		return TOMLString(unquote(v))
 	case '[':
 		for _, element := range Elements(v) {
 			parts = append(parts, tomlValue(element))

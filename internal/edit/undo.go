@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -131,36 +132,9 @@ func (m *Manifest) undo() (kept []string, err error) {
 
 func (f *File) undo() (kept []string, err error) {
 	removeDrafts(target(f.Path))
-	err = rewrite(f.Path, 0o600, func(d *Doc) ([]byte, error) {
-		kept = nil
-		backup, backupErr := os.ReadFile(f.Backup)
-		switch {
-		case d.found && digest(d.raw) == f.Written && f.Backup == "":
-			return nil, nil
-		case d.found && digest(d.raw) == f.Written && backupErr == nil:
-			return backup, nil
-		case d.found && backupErr == nil && digest(d.raw) == digest(backup) && f.Written != "":
-			return d.raw, nil
-		case f.Whole && d.found:
-			kept = []string{f.Path + " stays, because it has been edited"}
-			return d.raw, nil
-		case f.Whole:
-			return nil, nil
-		}
-		for _, c := range slices.Backward(f.Changes) {
-			clean, err := c.undo(d)
-			if err != nil {
-				return nil, err
-			}
-			if !clean {
-				kept = append(kept, fmt.Sprintf("%s: your changes to %s stay", f.Path, c.String()[2:]))
-			}
-		}
-		if rest := strings.Join(strings.Fields(string(d.text)), ""); (f.Backup == "" || !d.found) && (rest == "" || rest == "{}") {
-			return nil, nil
-		}
-		data, err := d.Bytes()
-		return append([]byte{}, data...), err
+	err = rewrite(f.Path, 0o600, func(d *Doc) (data []byte, err error) {
+		data, kept, err = f.restored(d)
+		return data, err
 	})
 	if errors.Is(err, os.ErrNotExist) {
 		err = nil
@@ -168,13 +142,30 @@ func (f *File) undo() (kept []string, err error) {
 	return kept, err
 }
 
-// removeDrafts removes the temporary files that a killed write left beside path.
-func removeDrafts(path string) {
-	dir, name := filepath.Split(path)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), durable.DraftPrefix(name)) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+// restored returns d, the file as it is now, without the plan's changes; nil if it is to go.
+func (f *File) restored(d *Doc) (data []byte, kept []string, err error) {
+	backup, noBackup := os.ReadFile(f.Backup)
+	untouched := d.found && digest(d.raw) == f.Written
+	switch {
+	case untouched && f.Backup == "", f.Whole && !d.found:
+		return nil, nil, nil
+	case noBackup == nil && (untouched || d.found && f.Written != "" && bytes.Equal(d.raw, backup)):
+		return backup, nil, nil
+	case f.Whole:
+		return d.raw, []string{f.Path + " stays, because it has been edited"}, nil
+	}
+	for _, c := range slices.Backward(f.Changes) {
+		clean, err := c.undo(d)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !clean {
+			kept = append(kept, fmt.Sprintf("%s: your changes to %s stay", f.Path, c.place()))
 		}
 	}
+	if (f.Backup == "" || !d.found) && slices.Contains([]string{"", "{}"}, strings.Join(strings.Fields(string(d.text)), "")) {
+		return nil, kept, nil
+	}
+	data, err = d.Bytes()
+	return data, kept, err
 }

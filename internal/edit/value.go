@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -67,8 +68,8 @@ func member(list []item, name string) jsontext.Value {
 	return nil
 }
 
-// Members calls yield with each name and value of an object, in order.
-func Members(object jsontext.Value) func(yield func(string, jsontext.Value) bool) {
+// Members yields each name and value of an object, in order.
+func Members(object jsontext.Value) iter.Seq2[string, jsontext.Value] {
 	return func(yield func(string, jsontext.Value) bool) {
 		for _, it := range items(object, 0) {
 			if !yield(it.name, it.value) {
@@ -92,6 +93,11 @@ func Elements(list jsontext.Value) []jsontext.Value {
 func quote(s string) jsontext.Value {
 	quoted, _ := jsontext.AppendQuote(nil, s)
 	return quoted
+}
+
+func unquote(v jsontext.Value) string {
+	s, _ := jsontext.AppendUnquote(nil, v)
+	return string(s)
 }
 
 func object(list []item) jsontext.Value {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/jsonc"
 
 	"warden/internal/testenv"
 )
@@ -25,7 +25,7 @@ func TestHooksRunFromAPathWithSpacesAndQuotes(t *testing.T) {
 		if out, err := h.Command(copied, "install", client, "--yes").CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
-		settings, _ := hujson.Standardize([]byte(h.Read(file)))
+		settings := jsonc.ToJSON([]byte(h.Read(file)))
 		command := gjson.GetBytes(settings, "hooks.[PreToolUse,BeforeTool].0.0.hooks.0.command").Str
 		hook := h.Command("/bin/sh", "-c", command)
 		hook.Stdin = strings.NewReader(`{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{}}`)

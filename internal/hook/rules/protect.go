@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
+	"github.com/tidwall/jsonc"
 
 	"warden/internal/config"
 	"warden/internal/hook/shell"
@@ -141,7 +141,7 @@ func versions(e *shell.Effect, name string) (before, after any, known bool) {
 		}
 		// A comment makes two of the assistants ignore the whole file, hooks and all.
 		if !strings.Contains(name, "/.claude/") && !strings.Contains(name, "/.codex/") {
-			data, _ = hujson.Standardize(data)
+			data = jsonc.ToJSON(data)
 		}
 		return json.Unmarshal(data, v)
 	}
