@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 	"os"
 	"strings"
 
@@ -92,12 +91,12 @@ func callCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			arguments := []byte(strings.Join(args[2:], ""))
 			if string(arguments) == "-" {
-				if arguments, err = io.ReadAll(io.LimitReader(os.Stdin, mcp.MaxMessage)); err != nil {
-					return err
+				if arguments, err = mcp.ReadBody(os.Stdin, -1, mcp.MaxMessage); err != nil {
+					return config.Invalid("the arguments on stdin: %w", err)
 				}
 			}
 			return withGateway(cmd, func(ctx context.Context, g *gateway.Gateway) error {
-				result, err := g.Call(ctx, &mcp.Request{Method: mcp.CallTool}, args[0], args[1], mcp.Quote(string(arguments)))
+				result, err := g.Call(ctx, args[0], args[1], config.Text(arguments))
 				if err != nil {
 					return err
 				}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,32 +20,62 @@ import (
 
 // callTool serves call_tool. Warden's own failures are results, since the model can often mend them.
 func (g *Gateway) callTool(ctx context.Context, r *mcp.Request) (jsontext.Value, error) {
-	args := gjson.GetBytes(r.Params, "arguments")
-	server, name := args.Get("server").Str, args.Get("name").Str
+	var (
+		server, name string
+		arguments    jsontext.Value
+		stray        []string
+	)
+	outer, rest := splitCall(r.Params)
+	for key, value := range mcp.Members(outer) {
+		switch key {
+		case "server":
+			server = mcp.Unquote(value)
+		case "name":
+			name = mcp.Unquote(value)
+		case "arguments":
+			arguments = value
+		default:
+			stray = append(stray, key)
+		}
+	}
 	if server == "" || name == "" {
 		return mcp.Failure(errors.New("call_tool needs server and name, as a search hit gives them")), nil
 	}
-	// A model that forgets to nest would otherwise run the tool on its defaults.
-	var stray []string
-	args.ForEach(func(key, _ gjson.Result) bool {
-		if key.Str != "server" && key.Str != "name" && key.Str != "arguments" {
-			stray = append(stray, key.Str)
-		}
-		return true
-	})
-	if len(stray) > 0 && !args.Get("arguments").Exists() {
+	if len(stray) > 0 && arguments == nil { // A model that forgets to nest would otherwise run the tool on its defaults.
 		return mcp.Failure(fmt.Errorf("put the tool's own arguments (%.200s) inside \"arguments\"", strings.Join(stray, ", "))), nil
 	}
-	result, err := g.Call(ctx, r, server, name, jsontext.Value(args.Get("arguments").Raw))
+	result, err := g.call(ctx, r, server, name, arguments, rest)
 	if err != nil && !mcp.IsAnswer(err) {
 		return mcp.Failure(err), nil
 	}
 	return result, err
 }
 
-// Call calls a server's tool for r, or gets its prompt or resource of that name
-// in the shape of a tool's result. Arguments are an object, or a string that holds one.
-func (g *Gateway) Call(ctx context.Context, r *mcp.Request, server, name string, arguments jsontext.Value) (jsontext.Value, error) {
+// splitCall takes the arguments out of a call's params, and drops its name. The rest,
+// such as the answers of a further round trip, goes along to the real server.
+func splitCall(params jsontext.Value) (arguments, rest jsontext.Value) {
+	rest = jsontext.Value("{")
+	for key, value := range mcp.Members(params) {
+		if key == "arguments" {
+			arguments = value
+		} else if key != "name" {
+			rest = fmt.Appendf(rest, "%s:%s,", mcp.Quote(key), value)
+		}
+	}
+	return arguments, append(bytes.TrimSuffix(rest, []byte(",")), '}')
+}
+
+// Call calls a tool for a person. Arguments are the text of an object, or empty.
+func (g *Gateway) Call(ctx context.Context, server, name string, arguments []byte) (jsontext.Value, error) {
+	checked, err := parseArguments(arguments)
+	if err != nil {
+		return nil, err
+	}
+	return g.call(ctx, &mcp.Request{Method: mcp.CallTool}, server, name, checked, nil)
+}
+
+// call calls a server's tool for r, or gets its prompt or resource of that name in the shape of a tool's result.
+func (g *Gateway) call(ctx context.Context, r *mcp.Request, server, name string, arguments, rest jsontext.Value) (jsontext.Value, error) {
 	arguments, err := object(arguments)
 	if err != nil {
 		return nil, err
@@ -60,12 +91,22 @@ func (g *Gateway) Call(ctx context.Context, r *mcp.Request, server, name string,
 	if s == nil {
 		return nil, unknown("server", server, append(Listing(g.catalog.Registry(), g.path.Project).Servers, config.Builtin))
 	}
-	// What else the client sent, such as the answers of a further round trip, goes along.
-	params := mcp.Set(mcp.Set(r.Params, "arguments", arguments), "name", mcp.Quote(name))
+	as := func(method string) (jsontext.Value, error) {
+		if method == mcp.ReadResource {
+			result, err := s.Call(ctx, r, method, mcp.Set(rest, "uri", mcp.Quote(name)))
+			return asToolResult(result, "contents", resourceBlock), err
+		}
+		// The arguments come last, so that nothing has to pass over them to find the rest.
+		result, err := s.Call(ctx, r, method, mcp.With(mcp.With(rest, "name", mcp.Quote(name)), "arguments", arguments))
+		if method == mcp.GetPrompt {
+			result = asToolResult(result, "messages", promptBlock)
+		}
+		return result, err
+	}
 	method := s.MethodFor(name)
-	result, err := callAs(ctx, r, s, method, params)
+	result, err := as(method)
 	if errors.Is(err, guard.ErrNotListed) && s.MethodFor(name) != method { // Now that the server has been asked.
-		result, err = callAs(ctx, r, s, s.MethodFor(name), params)
+		result, err = as(s.MethodFor(name))
 	}
 	if !errors.Is(err, guard.ErrNotListed) {
 		return result, err
@@ -77,30 +118,12 @@ func (g *Gateway) Call(ctx context.Context, r *mcp.Request, server, name string,
 	return nil, unknown("tool of "+server, name, offered)
 }
 
-// callAs takes the params of a tool's call, and gives its result, whatever the method.
-func callAs(ctx context.Context, r *mcp.Request, s *guard.Server, method string, params jsontext.Value) (jsontext.Value, error) {
-	if method == mcp.ReadResource {
-		params = mcp.Set(mcp.Set(mcp.Set(params, "uri", mcp.Get(params, "name")), "arguments", nil), "name", nil)
-	}
-	result, err := s.Call(ctx, r, method, params)
-	switch method {
-	case mcp.GetPrompt:
-		result = asToolResult(result, "messages", promptBlock)
-	case mcp.ReadResource:
-		result = asToolResult(result, "contents", resourceBlock)
-	}
-	return result, err
-}
-
 // object returns arguments as a JSON object. Some models send one inside a string, or nothing.
 func object(arguments jsontext.Value) (jsontext.Value, error) {
 	if arguments.Kind() == '"' {
-		arguments = jsontext.Value(strings.TrimSpace(gjson.ParseBytes(arguments).Str))
-		if len(arguments) > 0 {
-			// The same strictness as for a message, which this text has not been through.
-			if err := new(arguments.Clone()).Compact(jsontext.AllowDuplicateNames(false)); err != nil {
-				return nil, config.Invalid("arguments are not valid JSON: %w", err)
-			}
+		var err error
+		if arguments, err = parseArguments([]byte(mcp.Unquote(arguments))); err != nil {
+			return nil, err
 		}
 	}
 	switch {
@@ -108,6 +131,15 @@ func object(arguments jsontext.Value) (jsontext.Value, error) {
 		return jsontext.Value("{}"), nil
 	case arguments.Kind() != '{':
 		return nil, config.Invalid("arguments must be a JSON object")
+	}
+	return arguments, nil
+}
+
+// parseArguments is as strict as for a message, which this text has not been through.
+func parseArguments(text []byte) (jsontext.Value, error) {
+	arguments := jsontext.Value(bytes.TrimSpace(text))
+	if len(arguments) > 0 && !arguments.IsValid() {
+		return nil, config.Invalid("arguments are not valid JSON: %w", new(arguments.Clone()).Format())
 	}
 	return arguments, nil
 }

@@ -53,7 +53,8 @@ func (g *Gateway) loadServed(ctx context.Context, r *mcp.Request, server, name, 
 		}
 	}
 	// The client's answers go along, in case the server has asked for some.
-	result, err := s.Call(ctx, r, mcp.ReadResource, mcp.Set(mcp.Set(mcp.Set(r.Params, "arguments", nil), "name", nil), "uri", mcp.Quote(uri)))
+	_, rest := splitCall(r.Params)
+	result, err := s.Call(ctx, r, mcp.ReadResource, mcp.Set(rest, "uri", mcp.Quote(uri)))
 	if err != nil || mcp.NeedsInput(result) {
 		return result, err
 	}

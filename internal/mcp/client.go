@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -123,14 +122,6 @@ func (c *Client) rounds(ctx context.Context, method string, params jsontext.Valu
 	return nil, fmt.Errorf("the server still wants input after %d rounds", maxRounds)
 }
 
-// begun returns the error of a later step of a call, which is no longer safe to repeat as a whole.
-func begun(err error) error {
-	if unsent, ok := errors.AsType[*UnsentError](err); ok {
-		return begun(unsent.Cause)
-	}
-	return err
-}
-
 func (by Caller) answersAll(result jsontext.Value) bool {
 	if by.Answers == nil {
 		return false
@@ -218,7 +209,7 @@ func Unasked(method string) (jsontext.Value, error) {
 	switch method {
 	case ListRoots:
 		return jsontext.Value(`{"roots":[]}`), nil
-	case "elicitation/create":
+	case elicit:
 		return jsontext.Value(`{"action":"cancel"}`), nil
 	}
 	return nil, Errorf(CodeMethodNotFound, "the client does not support %.100s", method)

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -100,26 +99,11 @@ func Connect(ctx context.Context, e Endpoint, opts Options) (*Client, error) {
 		}
 		_ = c.Close()
 		// Some legacy servers quit at a first message that is not initialize.
-		if _, exited := errors.AsType[*ExitError](err); !exited || opts.Legacy {
+		if !is[*ExitError](err) || opts.Legacy {
 			return nil, &StartError{Err: err, Stderr: stderr.String()}
 		}
 		opts.Legacy, stderr = true, &tail{}
 	}
-}
-
-// conclusive reports whether the other era's handshake would fail in the same way.
-func conclusive(err error) bool {
-	_, closed := errors.AsType[*ClosedError](err)
-	_, unsent := errors.AsType[*UnsentError](err)
-	_, unauthorized := errors.AsType[*LoginError](err)
-	return closed || unsent || unauthorized
-}
-
-// refused reports whether the server is there, and does not take the request.
-func refused(err error) bool {
-	_, answered := errors.AsType[*Error](err)
-	status, _ := errors.AsType[*StatusError](err)
-	return answered || status != nil && status.Code < 500
 }
 
 func (c *Client) handshake(ctx context.Context, silence time.Duration) error {
@@ -167,7 +151,7 @@ func (c *Client) discover(ctx context.Context) error {
 
 func (c *Client) initialize(ctx context.Context) error {
 	params := fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":%s,"clientInfo":%s}`, LegacyVersion, c.opts.Capabilities, Self())
-	result, err := c.peer.request(ctx, Message{Method: "initialize", Params: params}, nil)
+	result, err := c.peer.request(ctx, Message{Method: initialize, Params: params}, nil)
 	if err != nil {
 		return err
 	}

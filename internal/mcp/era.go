@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"warden/internal/config"
 )
@@ -54,6 +53,8 @@ const (
 	Cancelled = "notifications/cancelled"
 	Listen    = "subscriptions/listen"
 
+	initialize  = "initialize"
+	elicit      = "elicitation/create"
 	discover    = "server/discover"
 	initialized = "notifications/initialized"
 	listening   = "notifications/subscriptions/acknowledged"
@@ -64,56 +65,31 @@ func Self() jsontext.Value {
 	return jsontext.Value(`{"name":"warden","version":` + Quote(config.Version).String() + `}`)
 }
 
-// Get returns the raw value at a gjson path, or nil.
-func Get(object jsontext.Value, path string) jsontext.Value {
-	if raw := gjson.GetBytes(object, path).Raw; raw != "" {
-		return jsontext.Value(raw)
+// withMeta replaces what a modern client says about itself with members, which are JSON without braces.
+func withMeta(params jsontext.Value, members []byte) jsontext.Value {
+	old := Get(params, "_meta")
+	meta := editMeta(old, members)
+	if old == nil && meta != nil {
+		return With(params, "_meta", meta)
 	}
-	return nil
-}
-
-// GetString returns the string at a gjson path, or "".
-func GetString(object jsontext.Value, path string) string { return gjson.GetBytes(object, path).Str }
-
-// Set returns a copy of object, which may be nil, with a raw value at path. A nil value deletes.
-func Set(object jsontext.Value, path string, value jsontext.Value) jsontext.Value {
-	if object == nil {
-		object = jsontext.Value("{}")
-	}
-	var (
-		changed []byte
-		err     error
-	)
-	if value == nil {
-		changed, err = sjson.DeleteBytes(object, path)
-	} else {
-		changed, err = sjson.SetRawBytes(object, path, value)
-	}
-	if err != nil { // The path runs into something that is not an object.
-		return object
-	}
-	return changed
+	return Set(params, "_meta", meta)
 }
 
 // withoutEra removes from params what a modern client says about itself.
-func withoutEra(params jsontext.Value) jsontext.Value {
-	return withMeta(params, nil)
-}
+func withoutEra(params jsontext.Value) jsontext.Value { return withMeta(params, nil) }
 
-// withMeta replaces what a modern client says about itself with members, which are JSON without braces.
-// It copies params once, since they may be large.
-func withMeta(params jsontext.Value, members []byte) jsontext.Value {
-	gjson.GetBytes(params, "_meta").ForEach(func(key, value gjson.Result) bool {
-		name, reserved := strings.CutPrefix(key.Str, "io.modelcontextprotocol/")
-		if key.Type == gjson.String && (!reserved || !slices.Contains([]string{"protocolVersion", "clientCapabilities", "clientInfo", "logLevel"}, name)) {
-			members = fmt.Appendf(members, ",%s:%s", key.Raw, value.Raw)
+// editMeta is [withMeta] for _meta itself. It returns nil if nothing is left.
+func editMeta(meta jsontext.Value, members []byte) jsontext.Value {
+	for key, value := range Members(meta) {
+		name, reserved := strings.CutPrefix(key, "io.modelcontextprotocol/")
+		if !reserved || !slices.Contains([]string{"protocolVersion", "clientCapabilities", "clientInfo", "logLevel"}, name) {
+			members = fmt.Appendf(members, ",%s:%s", Quote(key), value)
 		}
-		return true
-	})
-	if len(members) == 0 {
-		return Set(params, "_meta", nil)
 	}
-	return Set(params, "_meta", slices.Concat([]byte("{"), bytes.TrimPrefix(members, []byte(",")), []byte("}")))
+	if len(members) == 0 {
+		return nil
+	}
+	return slices.Concat([]byte("{"), bytes.TrimPrefix(members, []byte(",")), []byte("}"))
 }
 
 // modernResult adds what the modern era requires of a result, where it is missing.
@@ -121,37 +97,24 @@ func modernResult(method string, result jsontext.Value) jsontext.Value {
 	if result.Kind() != '{' {
 		return result
 	}
-	required := [][2]string{{"resultType", `"complete"`}}
+	provide := func(name, value string) {
+		if Get(result, name) == nil {
+			result = With(result, name, jsontext.Value(value))
+		}
+	}
+	provide("resultType", `"complete"`)
 	if slices.Contains([]string{discover, "tools/list", "prompts/list", "resources/list",
 		"resources/templates/list", "skills/list", "skills/get", ReadResource}, method) && !NeedsInput(result) {
 		// What Warden shows can change with any approval, and differs between users.
-		required = append(required, [2]string{"ttlMs", "0"}, [2]string{"cacheScope", `"private"`})
-	}
-	for _, member := range required {
-		if !mayHold(result, member[0]) || Get(result, member[0]) == nil {
-			result = appendMember(result, member[0], member[1])
-		}
+		provide("ttlMs", "0")
+		provide("cacheScope", `"private"`)
 	}
 	return result
 }
 
-// mayHold spares a large result from being walked for a key that it does not even mention.
-func mayHold(object jsontext.Value, key string) bool {
-	return bytes.Contains(object, []byte(key)) || bytes.Contains(object, []byte(`\u00`))
-}
-
-func appendMember(object jsontext.Value, key, value string) jsontext.Value {
-	open := bytes.TrimRight(object[:len(object)-1], " \t\r\n")
-	member := `,"` + key + `":` + value + "}"
-	if len(open) == 1 {
-		member = member[1:]
-	}
-	return slices.Concat(open, []byte(member))
-}
-
 // NeedsInput reports whether a result only asks for another round trip.
 func NeedsInput(result jsontext.Value) bool {
-	return mayHold(result, "input_required") && GetString(result, "resultType") == "input_required"
+	return GetString(result, "resultType") == "input_required"
 }
 
 // capabilityFor returns the client capability that a server's request needs.
@@ -159,17 +122,24 @@ func capabilityFor(method string) string {
 	switch method {
 	case ListRoots:
 		return "roots"
-	case "elicitation/create":
+	case elicit:
 		return "elicitation"
 	case "sampling/createMessage":
 		return "sampling"
-	case "tasks/get", "tasks/result", "tasks/list", "tasks/cancel":
+	case getTask, taskResult, "tasks/list", cancelTask:
 		return "tasks"
 	}
 	return ""
 }
 
 var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+func checkLogLevel(level string) error {
+	if !slices.Contains(logLevels, level) {
+		return Errorf(CodeInvalidParams, "unknown log level %.20q", level)
+	}
+	return nil
+}
 
 // logged reports whether a log notification reaches the wanted level.
 func logged(params jsontext.Value, wanted string) bool {
@@ -178,10 +148,7 @@ func logged(params jsontext.Value, wanted string) bool {
 
 // LegacyResult fits a modern tool's result to a legacy client, which rejects structured content that is not an object.
 func LegacyResult(result jsontext.Value) jsontext.Value {
-	if !mayHold(result, "structuredContent") {
-		return result
-	}
-	structured := gjson.GetBytes(result, "structuredContent")
+	structured := gjson.Get(view(result), "structuredContent")
 	if !structured.Exists() || structured.IsObject() {
 		return result
 	}

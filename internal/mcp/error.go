@@ -18,6 +18,8 @@ const (
 	CodeHeaderMismatch     = -32020
 	CodeMissingCapability  = -32021
 	CodeUnsupportedVersion = -32022
+
+	codeLinkRequired = -32042 // 2025-11-25 only
 )
 
 // An Error is a JSON-RPC error object, kept as it was sent.
@@ -57,6 +59,12 @@ func IsAnswer(err error) bool {
 	return ok
 }
 
+// is reports whether err wraps an error of type E.
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
 // MethodNotFound returns the error for a method that is not served.
 func MethodNotFound(method string) *Error {
 	return Errorf(CodeMethodNotFound, "method not found: %.100s", method)
@@ -76,8 +84,9 @@ func Response(id, result jsontext.Value, err error) *Message {
 
 // Rejection returns the answer to a message that has a fault.
 func (m *Message) Rejection() *Message {
-	if m.ID == nil {
-		return Response(nil, nil, NewError(CodeParse, m.Fault.Error(), nil))
+	code := CodeInvalidRequest
+	if m.ID == nil && errors.Is(m.Fault, errSyntax) {
+		code = CodeParse
 	}
-	return Response(m.ID, nil, NewError(CodeInvalidRequest, m.Fault.Error(), nil))
+	return Response(m.ID, nil, NewError(code, m.Fault.Error(), nil))
 }

@@ -3,8 +3,10 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -42,11 +44,13 @@ func readEvents(r io.Reader, limit int, at *cursor, take func(name string, data 
 			if len(data)+len(value) > limit {
 				return &TooLargeError{limit}
 			}
-			data = append(append(data, value...), '\n')
+			data = append(append(slices.Grow(data, len(value)+1), value...), '\n')
 		case "event":
 			name = string(value)
 		case "id":
-			id = string(value)
+			if !bytes.Contains(value, []byte{0}) {
+				id = string(value)
+			}
 		case "retry":
 			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
 				at.retry = time.Duration(ms) * time.Millisecond
@@ -81,4 +85,12 @@ func eventLines() bufio.SplitFunc {
 		seen, afterCR = 0, data[end] == '\r'
 		return end + 1, data[start:end], nil
 	}
+}
+
+func (at *cursor) wait(ctx context.Context, backoff *Backoff) bool {
+	if at.retry > backoff.last {
+		backoff.last = at.retry
+		return pause(ctx, at.retry)
+	}
+	return backoff.Wait(ctx)
 }

@@ -1,8 +1,11 @@
 package mcp
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -24,6 +27,12 @@ const (
 
 const annotation = "x-mcp-header"
 
+// Limits of one tool. A mark that lies deeper is not seen.
+const (
+	maxMirrors     = 64
+	maxMirrorDepth = 64
+)
+
 // A mirror is an argument that a tool wants repeated in a header.
 type mirror struct {
 	header string
@@ -31,47 +40,60 @@ type mirror struct {
 }
 
 // mirrorsOf returns the mirrors of a tool's definition, or why they are not allowed.
-func mirrorsOf(tool jsontext.Value) (mirrors []mirror, err error) {
-	if !mayHold(tool, annotation) {
+func mirrorsOf(tool jsontext.Value) (found mirrors, err error) {
+	if !bytes.Contains(tool, []byte(annotation)) && !bytes.Contains(tool, []byte(`\u00`)) {
 		return nil, nil
 	}
-	// Path is "" wherever a schema cannot be reached through properties alone.
-	var walk func(schema gjson.Result, path string, depth int)
-	walk = func(schema gjson.Result, path string, depth int) {
-		if depth > 64 || !schema.IsObject() && !schema.IsArray() {
-			return
-		}
-		schema.ForEach(func(key, value gjson.Result) bool {
-			switch key.Str {
-			case annotation:
-				header := http.CanonicalHeaderKey(headerParam + value.Str)
-				switch {
-				case path == "" || depth == 0 || !primitive(schema.Get("type")):
-					err = errors.New("it is not on a plain string, integer or boolean property")
-				case value.Str == "" || strings.ContainsFunc(value.Str, notInToken):
-					err = errors.New("it is not a header name")
-				case slices.ContainsFunc(mirrors, func(m mirror) bool { return m.header == header }):
-					err = errors.New("two properties have the same")
-				}
-				mirrors = append(mirrors, mirror{header, path})
-			case "properties":
-				value.ForEach(func(name, property gjson.Result) bool {
-					if path == "" {
-						walk(property, "", depth+1)
-					} else {
-						walk(property, path+"."+gjson.Escape(name.Str), depth+1)
-					}
-					return err == nil
-				})
-			case "default", "examples", "const", "enum": // Data, not schemas.
-			default:
-				walk(value, "", depth+1)
-			}
-			return err == nil
-		})
+	if err := found.collect(gjson.GetBytes(tool, "inputSchema"), "arguments", 0); err != nil {
+		return nil, err
 	}
-	walk(gjson.GetBytes(tool, "inputSchema"), "arguments", 0)
-	return mirrors, err
+	return found, nil
+}
+
+type mirrors []mirror
+
+// collect adds the mirrors in a schema. Path is "" wherever that cannot be reached through properties alone.
+func (ms *mirrors) collect(schema gjson.Result, path string, depth int) (err error) {
+	if depth > maxMirrorDepth || schema.Type != gjson.JSON {
+		return nil
+	}
+	for key, value := range schema.ForEach {
+		switch key.Str {
+		case annotation:
+			err = ms.add(value.Str, path, depth > 0 && primitive(schema.Get("type")))
+		case "properties":
+			for name, property := range value.ForEach {
+				below := ""
+				if path != "" {
+					below = path + "." + gjson.Escape(name.Str)
+				}
+				err = cmp.Or(err, ms.collect(property, below, depth+1))
+			}
+		case "default", "examples", "const", "enum": // Data, not schemas.
+		default:
+			err = ms.collect(value, "", depth+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (ms *mirrors) add(name, path string, onPrimitive bool) error {
+	header := http.CanonicalHeaderKey(headerParam + name)
+	switch {
+	case path == "" || !onPrimitive:
+		return errors.New("it is not on a plain string, integer or boolean property")
+	case name == "" || strings.ContainsFunc(name, notInToken):
+		return errors.New("it is not a header name")
+	case slices.ContainsFunc(*ms, func(m mirror) bool { return m.header == header }):
+		return errors.New("two properties have the same")
+	case len(*ms) == maxMirrors:
+		return fmt.Errorf("more than %d properties have one", maxMirrors)
+	}
+	*ms = append(*ms, mirror{header, path})
+	return nil
 }
 
 func primitive(kind gjson.Result) bool {
@@ -83,31 +105,57 @@ func notInToken(r rune) bool {
 	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 }
 
-// mirrored calls each with the headers that repeat a modern message's body. Present is false for an argument that is not given.
-func mirrored(m *Message, mirrors []mirror, each func(header, value string, present bool)) {
-	each(headerMethod, m.Method, true)
+// repeated returns what each header has to repeat of a modern message's body. It is null where there must be no header.
+func (ms mirrors) repeated(m *Message) map[string]gjson.Result {
+	values := map[string]gjson.Result{headerMethod: {Type: gjson.String, Str: m.Method}}
+	name := func(key string) { values[headerName] = gjson.Result{Type: gjson.String, Str: GetString(m.Params, key)} }
 	switch m.Method {
 	case CallTool, GetPrompt:
-		each(headerName, GetString(m.Params, "name"), true)
+		name("name")
 	case ReadResource:
-		each(headerName, GetString(m.Params, "uri"), true)
+		name("uri")
 	case getTask, updateTask, cancelTask:
-		each(headerName, GetString(m.Params, "taskId"), true)
+		name("taskId")
 	}
-	for _, mirror := range mirrors {
-		value := gjson.GetBytes(m.Params, mirror.path)
-		text := value.String()
-		if value.Type == gjson.Number {
-			text = strconv.FormatFloat(value.Num, 'f', -1, 64)
+	for _, mirror := range ms {
+		if values[mirror.header] = gjson.GetBytes(m.Params, mirror.path); values[mirror.header].Type == gjson.JSON {
+			values[mirror.header] = gjson.Result{}
 		}
-		each(mirror.header, text, value.Type != gjson.Null && value.Type != gjson.JSON)
 	}
+	return values
+}
+
+// set adds the headers that repeat a modern message's body.
+func (ms mirrors) set(h http.Header, m *Message) {
+	for header, value := range ms.repeated(m) {
+		switch value.Type {
+		case gjson.Null:
+		case gjson.Number:
+			h.Set(header, strconv.FormatFloat(value.Num, 'f', -1, 64))
+		default:
+			h.Set(header, encodeHeader(value.String()))
+		}
+	}
+}
+
+// agrees reports whether the values of a header say what the body does.
+func agrees(values []string, want gjson.Result) bool {
+	if want.Type == gjson.Null || len(values) != 1 {
+		return want.Type == gjson.Null && len(values) == 0
+	}
+	got, ok := decodeHeader(values[0])
+	if want.Type == gjson.Number { // 42.0 is 42.
+		return ok && gjson.Valid(got) && gjson.Parse(got).Type == gjson.Number && gjson.Parse(got).Num == want.Num
+	}
+	return ok && got == want.String()
 }
 
 const encodedStart, encodedEnd = "=?base64?", "?="
 
+func notInValue(r rune) bool { return r < ' ' && r != '\t' || r > '~' }
+
 func encodeHeader(value string) string {
-	if value == strings.TrimSpace(value) && !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) &&
+	if value == strings.TrimSpace(value) && !strings.ContainsFunc(value, notInValue) &&
 		(!strings.HasPrefix(value, encodedStart) || !strings.HasSuffix(value, encodedEnd)) {
 		return value
 	}
@@ -118,7 +166,7 @@ func decodeHeader(value string) (_ string, ok bool) {
 	inner, starts := strings.CutPrefix(value, encodedStart)
 	inner, ends := strings.CutSuffix(inner, encodedEnd)
 	if !starts || !ends {
-		return value, true
+		return value, !strings.ContainsFunc(value, notInValue)
 	}
 	decoded, err := base64.StdEncoding.DecodeString(inner)
 	return string(decoded), err == nil
@@ -132,26 +180,19 @@ func IsModern(h http.Header, m *Message) bool {
 
 // CheckHeaders returns the error for a modern request that is incomplete, or whose headers
 // say something else than its body. Tool is the definition of the tool that it calls, or nil.
-func CheckHeaders(h http.Header, m *Message, tool jsontext.Value) (err error) {
-	meta := gjson.GetBytes(m.Params, "_meta")
-	if version := inMeta(meta, metaVersion); version.Type == gjson.String && version.Str != h.Get(HeaderVersion) {
+func CheckHeaders(h http.Header, m *Message, tool jsontext.Value) error {
+	meta := Get(m.Params, "_meta")
+	if version := inMeta(meta, metaVersion); version.Kind() == '"' && Unquote(version) != h.Get(HeaderVersion) {
 		return Errorf(CodeHeaderMismatch, "the %s header does not match the body", HeaderVersion)
 	}
 	if err := checkEra(meta); err != nil {
 		return err
 	}
-	mirrors, invalid := mirrorsOf(tool)
-	if invalid != nil {
-		mirrors = nil
+	marked, _ := mirrorsOf(tool) // Marks that are not allowed ask for no header.
+	for header, want := range marked.repeated(m) {
+		if !agrees(h[header], want) {
+			return Errorf(CodeHeaderMismatch, "the %s header is missing or does not match the body", header)
+		}
 	}
-	mirrored(m, mirrors, func(header, want string, present bool) {
-		values := h[header]
-		if !present && len(values) == 0 {
-			return
-		}
-		if got, ok := decodeHeader(h.Get(header)); !ok || !present || len(values) != 1 || got != want {
-			err = Errorf(CodeHeaderMismatch, "the %s header is missing or does not match the body", header)
-		}
-	})
-	return err
+	return nil
 }

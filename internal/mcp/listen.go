@@ -9,6 +9,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// maxSubscribed limits the resources of one listen request, or of one legacy session.
+const maxSubscribed = 1024
+
+func tooManySubscribed() error {
+	return Errorf(CodeInvalidParams, "more than %d resources are subscribed to", maxSubscribed)
+}
+
 // A listener is an open subscriptions/listen request of a modern client.
 type listener struct {
 	id jsontext.Value
@@ -34,6 +41,9 @@ func (s *session) listen(ctx context.Context, r *Request) (jsontext.Value, error
 	var asked filter
 	if err := json.Unmarshal(Get(r.Params, "notifications"), &asked); err != nil {
 		return nil, Errorf(CodeInvalidParams, "notifications must be an object that says what to listen for")
+	}
+	if len(asked.URIs) > maxSubscribed {
+		return nil, tooManySubscribed()
 	}
 	info, err := s.server.Describe(ctx, r)
 	if err != nil {
@@ -75,10 +85,12 @@ func (s *session) subscribe(ctx context.Context, r *Request, uri string, on bool
 		return MethodNotFound(r.Method)
 	}
 	s.mu.Lock()
-	was := slices.Contains(s.subscribed, uri)
+	was, full := slices.Contains(s.subscribed, uri), len(s.subscribed) >= maxSubscribed
 	s.mu.Unlock()
 	if was == on {
 		return nil
+	} else if on && full {
+		return tooManySubscribed()
 	}
 	if err := s.server.Subscribe(ctx, r, uri, on); err != nil {
 		return err

@@ -11,9 +11,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
@@ -36,6 +37,9 @@ type Message struct {
 	Fault error
 }
 
+// IsRequest reports whether m awaits an answer.
+func (m *Message) IsRequest() bool { return m.ID != nil && m.Method != "" }
+
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // Parse splits one message. The result points into data.
@@ -46,17 +50,10 @@ var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 func Parse(data []byte) *Message {
 	m := &Message{}
 	err := m.decode(data)
-	if err == nil && m.Method == "" && (m.Result == nil) == (m.Error == nil) {
-		err = errors.New("it needs a method, or else either a result or an error")
-	}
 	if err == nil {
 		return m
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		// The full error would quote keys, which are the sender's text.
-		err = fmt.Errorf("at byte %d: %w", syntax.ByteOffset, syntax.Err)
-	}
-	m = &Message{Fault: fmt.Errorf("not an acceptable JSON-RPC message: %w", err)}
+	m = faulty(err)
 	// Whoever waits for this id is better told than left waiting. A log line that
 	// happens to be JSON has no jsonrpc member.
 	if bytes.HasPrefix(data, []byte("{")) && gjson.GetBytes(data, "jsonrpc").Exists() {
@@ -65,6 +62,40 @@ func Parse(data []byte) *Message {
 		}
 	}
 	return m
+}
+
+// errSyntax marks the fault of a message that is not JSON at all.
+var errSyntax = errors.New("bad JSON")
+
+func faulty(err error) *Message {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		// The full error would quote keys, which are the sender's text.
+		err = fmt.Errorf("%w at byte %d: %w", errSyntax, syntax.ByteOffset, syntax.Err)
+	}
+	return &Message{Fault: fmt.Errorf("not an acceptable JSON-RPC message: %w", err)}
+}
+
+// ParseAll splits a frame that holds one message, or a batch as revision 2025-03-26 allows.
+// A batch that is cut short or too long is one faulty message, so that no part of it runs.
+func ParseAll(frame []byte) []*Message {
+	frame = bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\ufeff")))
+	if len(frame) == 0 {
+		return nil
+	}
+	if inner, ok := bytes.CutPrefix(frame, []byte("[")); !ok || !bytes.HasPrefix(bytes.TrimSpace(inner), []byte("{")) {
+		return []*Message{Parse(frame)}
+	}
+	if !jsontext.Value(frame).IsValid(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) {
+		return []*Message{faulty(errSyntax)}
+	}
+	var batch []*Message
+	for _, item := range gjson.Parse(view(frame)).ForEach {
+		if len(batch) == maxRunning {
+			return []*Message{faulty(fmt.Errorf("a batch has more than %d messages", maxRunning))}
+		}
+		batch = append(batch, Parse([]byte(item.Raw)))
+	}
+	return batch
 }
 
 func isID(v jsontext.Value) bool { return v.Kind() == '"' || v.Kind() == '0' }
@@ -79,6 +110,7 @@ func (m *Message) decode(data []byte) error {
 	} else if token.Kind() != '{' {
 		return errors.New("it is not an object")
 	}
+	nullID := false
 	for dec.PeekKind() != '}' {
 		token, err := dec.ReadToken()
 		if err != nil {
@@ -89,6 +121,7 @@ func (m *Message) decode(data []byte) error {
 		if err != nil {
 			return err
 		}
+		nullID = nullID || name == "id" && value.Kind() == 'n'
 		end := int(dec.InputOffset())
 		if err := m.set(name, data[end-len(value):end:end]); err != nil {
 			return err
@@ -97,8 +130,13 @@ func (m *Message) decode(data []byte) error {
 	if _, err := dec.ReadToken(); err != nil {
 		return err
 	}
-	if len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
-		return errors.New("text follows the object")
+	switch {
+	case len(bytes.TrimSpace(data[dec.InputOffset():])) > 0:
+		return fmt.Errorf("%w: text follows the object", errSyntax)
+	case m.Method == "" && (m.Result == nil) == (m.Error == nil):
+		return errors.New("it needs a method, or else either a result or an error")
+	case nullID && m.Method != "" && !strings.HasPrefix(m.Method, "notifications/"):
+		return errors.New("a request's id may not be null")
 	}
 	return nil
 }
@@ -112,7 +150,7 @@ func (m *Message) set(name string, value jsontext.Value) error {
 	case "id":
 		m.ID, ok = value, isID(value)
 	case "method":
-		m.Method = gjson.ParseBytes(value).Str
+		m.Method = Unquote(value)
 		ok = m.Method != ""
 	case "params":
 		m.Params, ok = value, value.Kind() == '{'
@@ -132,47 +170,32 @@ func (m *Message) set(name string, value jsontext.Value) error {
 
 // Append appends m as one line of JSON, without the newline.
 func (m *Message) Append(dst []byte) []byte {
-	start := len(dst)
-	dst = append(dst, `{"jsonrpc":"2.0"`...)
-	member := func(name string, value []byte) {
-		if value != nil {
-			dst = append(append(dst, name...), value...)
-		}
+	dst, body := m.split(dst)
+	return append(append(slices.Grow(dst, len(body)+len("}\n\n")), body...), '}')
+}
+
+// split appends the start of m's line to dst. The rest is body, which may be large, and a closing brace.
+func (m *Message) split(dst []byte) (head, body []byte) {
+	head = append(dst, `{"jsonrpc":"2.0"`...)
+	if m.ID != nil { // MCP, unlike JSON-RPC, leaves it out of an error that answers no known request.
+		head = append(append(head, `,"id":`...), m.ID...)
 	}
-	if m.Method == "" && m.ID == nil {
-		dst = append(dst, `,"id":null`...)
-	}
-	member(`,"id":`, m.ID)
 	if m.Method != "" {
-		member(`,"method":`, Quote(m.Method))
+		head = append(append(head, `,"method":`...), Quote(m.Method)...)
 	}
-	member(`,"params":`, m.Params)
-	member(`,"result":`, m.Result)
-	member(`,"error":`, m.Error)
+	switch {
+	case m.Method != "" && m.Params != nil:
+		head, body = append(head, `,"params":`...), m.Params
+	case m.Error != nil:
+		head, body = append(head, `,"error":`...), m.Error
+	case m.Result != nil:
+		head, body = append(head, `,"result":`...), m.Result
+	}
 	// A line break in valid JSON is only layout, but would end the frame early.
-	for _, c := range []byte("\n\r") {
-		for rest := dst[start:]; ; {
-			i := bytes.IndexByte(rest, c)
-			if i < 0 {
-				break
-			}
-			rest[i], rest = ' ', rest[i+1:]
+	for _, lineBreak := range []string{"\n", "\r"} {
+		if bytes.Contains(body, []byte(lineBreak)) {
+			body = bytes.ReplaceAll(body, []byte(lineBreak), []byte(" "))
 		}
 	}
-	return append(dst, '}')
-}
-
-// Quote returns s as a JSON string.
-func Quote(s string) jsontext.Value {
-	quoted, _ := jsontext.AppendQuote(nil, s) // Invalid UTF-8 is reported, and replaced.
-	return quoted
-}
-
-// Marshal encodes one of Warden's own values. Raw JSON inside it keeps its spelling.
-func Marshal(v any) jsontext.Value {
-	data, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
-	if err != nil {
-		panic(fmt.Sprintf("mcp: %T cannot be JSON: %v", v, err))
-	}
-	return data
+	return head, body
 }

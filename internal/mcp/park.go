@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,16 +10,23 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // A modern client cannot be sent a request. So the call that needs one is
 // parked: it goes on running, while the client is answered with input_required
 // and a state that resumes it. The state is random and works once, so it needs no MAC.
 
+const statePrefix = "warden:"
+
+// A client does not say when it gives up a parked call, and a server may serve
+// nothing else until it has its answer. So the wait depends on what the client does.
 const (
-	statePrefix = "warden:"
-	// parkedFor is how long a person has to answer.
-	parkedFor = 15 * time.Minute
+	personWait  = 15 * time.Minute // while the client is silent
+	movedOnWait = time.Minute      // from when it makes another call
+	rootsWait   = 30 * time.Second // for what it answers without a person
+	// sameTurn is how far apart the calls may be that a client makes side by side.
+	sameTurn = 5 * time.Second
 )
 
 // parking is the part of a [Request] that waits for input.
@@ -26,7 +34,13 @@ type parking struct {
 	questions map[string]*question
 	asked     int
 	outcome   *outcome // set once the handler has returned
-	expiry    *time.Timer
+}
+
+// A parked request waits for its client to come back. Its server's lock guards it.
+type parked struct {
+	*Request
+	since, until time.Time
+	expiry       *time.Timer
 }
 
 type question struct {
@@ -78,42 +92,94 @@ func (r *Request) park(ctx context.Context, method string, params jsontext.Value
 
 // requireInput ends the turn with the open questions. The caller holds r.mu.
 func (r *Request) requireInput() {
-	s, state := r.server, statePrefix+rand.Text()
-	s.mu.Lock()
-	full := len(s.parked) >= maxRunning
-	if !full {
-		if s.parked == nil {
-			s.parked = map[string]*Request{}
+	wait := rootsWait
+	for _, q := range r.questions {
+		if q.Method != ListRoots {
+			wait = personWait
 		}
-		s.parked[state] = r
 	}
-	s.mu.Unlock()
-	if full {
+	if state, ok := r.server.keepParked(r, wait); ok {
+		r.answer(Set(inputRequired(r.questions), "requestState", Quote(state)), nil)
+	} else {
 		r.cancel(errors.New("too many calls are waiting for input"))
-		return
 	}
-	r.expiry = time.AfterFunc(parkedFor, func() {
+}
+
+func inputRequired(questions map[string]*question) jsontext.Value {
+	return With(jsontext.Value(`{"resultType":"input_required"}`), "inputRequests", Marshal(questions))
+}
+
+// askForLinks translates the error by which a legacy server wants links visited before the call is repeated.
+// The modern era forbids its code. A client that has answered already is not asked in circles.
+func (r *Request) askForLinks(failure jsontext.Value) (jsontext.Value, error) {
+	questions := map[string]*question{}
+	for i, link := range gjson.GetBytes(failure, "data.elicitations").Array() {
+		if params := jsontext.Value(link.Raw); r.Can(elicit, params) {
+			questions["link-"+strconv.Itoa(i+1)] = &question{Method: elicit, Params: params}
+		}
+	}
+	if len(questions) == 0 || Get(r.Params, "inputResponses") != nil {
+		return nil, &Error{Set(failure, "code", Marshal(CodeInternal))}
+	}
+	return inputRequired(questions), nil
+}
+
+// keepParked returns the state that resumes r within wait, if there is room for it.
+func (s *Server) keepParked(r *Request, wait time.Duration) (state string, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.parked) >= maxRunning {
+		return "", false
+	}
+	if s.parked == nil {
+		s.parked = map[string]*parked{}
+	}
+	state = statePrefix + rand.Text()
+	s.parked[state] = &parked{r, time.Now(), time.Now().Add(wait), time.AfterFunc(wait, func() {
 		if s.unpark(state, nil) != nil {
 			r.cancel(errors.New("the client did not answer in time"))
 		}
-	})
-	r.answer(Marshal(struct {
-		Type      string               `json:"resultType"`
-		Questions map[string]*question `json:"inputRequests"`
-		State     string               `json:"requestState"`
-	}{"input_required", r.questions, state}), nil)
+	})}
+	return state, true
+}
+
+// movedOn shortens the wait of parked requests, since their client has begun next instead. One that it begins anew is given up.
+func (s *Server) movedOn(next *Request) {
+	if !next.mayAskForInput() {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.parked {
+		if time.Since(p.since) < sameTurn {
+			continue
+		}
+		wait := movedOnWait
+		if p.isFor(next) && bytes.Equal(Get(p.Params, "arguments"), Get(next.Params, "arguments")) {
+			wait = 0
+		}
+		if until := time.Now().Add(wait); until.Before(p.until) {
+			p.until = until
+			p.expiry.Reset(wait)
+		}
+	}
 }
 
 // unpark takes out the request that a state stands for, if retry is nil or repeats it.
 func (s *Server) unpark(state string, retry *Request) *Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.parked[state]
-	if r == nil || retry != nil && (retry.Method != r.Method || subject(retry.Params) != subject(r.Params)) {
+	p := s.parked[state]
+	if p == nil || retry != nil && !p.isFor(retry) {
 		return nil
 	}
+	p.expiry.Stop()
 	delete(s.parked, state)
-	return r
+	return p.Request
+}
+
+func (p *parked) isFor(retry *Request) bool {
+	return retry.Method == p.Method && subject(retry.Params) == subject(p.Params)
 }
 
 func subject(params jsontext.Value) string {
@@ -135,7 +201,6 @@ func (s *Server) resume(retry *Request) (resumed bool, err error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.expiry.Stop()
 	if err := r.attach(retry.turn); err != nil {
 		r.cancel(err)
 		return false, err

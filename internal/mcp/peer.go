@@ -38,6 +38,7 @@ type peer struct {
 }
 
 type waiter struct {
+	method   string
 	answer   chan *Message
 	progress func(params jsontext.Value)
 }
@@ -58,21 +59,11 @@ func (p *peer) receive(handle func(*Message)) {
 		}
 		switch {
 		case m.Method == "" && (m.ID != nil || m.Fault == nil):
-			if w := p.waiter(gjson.ParseBytes(m.ID)); w != nil {
-				select {
-				case w.answer <- m:
-				default: // A second answer to one request.
-				}
-			}
-		case m.Method == Cancelled:
-			p.mu.Lock()
-			cancel := p.running[string(Get(m.Params, "requestId"))]
-			p.mu.Unlock()
-			if cancel != nil {
-				cancel(errWithdrawn)
-			}
-		case m.Method == Progress:
-			if w := p.waiter(gjson.GetBytes(m.Params, "progressToken")); w != nil && w.progress != nil {
+			p.waiter(m.ID).give(m)
+		case m.ID == nil && m.Method == Cancelled:
+			p.cancelled(Get(m.Params, "requestId"))
+		case m.ID == nil && m.Method == Progress:
+			if w := p.waiter(Get(m.Params, "progressToken")); w != nil && w.progress != nil {
 				w.progress(m.Params)
 			}
 		default:
@@ -81,16 +72,36 @@ func (p *peer) receive(handle func(*Message)) {
 	}
 }
 
-func (p *peer) waiter(id gjson.Result) *waiter {
+// cancelled ends the peer's own request. A modern server, which has none, ends Warden's listen request so.
+func (p *peer) cancelled(id jsontext.Value) {
+	p.mu.Lock()
+	cancel := p.running[string(id)]
+	p.mu.Unlock()
+	if cancel != nil {
+		cancel(errWithdrawn)
+	} else if w := p.waiter(id); w != nil && w.method == Listen {
+		w.give(&Message{Fault: errWithdrawn})
+	}
+}
+
+// waiter takes an id that comes back as a string too, as some servers send it.
+func (p *peer) waiter(id jsontext.Value) *waiter {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.waiting[id.Int()]
+	return p.waiting[gjson.ParseBytes(id).Int()]
+}
+
+// give drops an answer that nobody waits for, and a second one.
+func (w *waiter) give(answer *Message) {
+	if w != nil && len(w.answer) == 0 {
+		w.answer <- answer
+	}
 }
 
 // request sends m under a new id and waits for the answer. With progress, that
 // id is the progress token too, since callers' own tokens may collide.
 func (p *peer) request(ctx context.Context, m Message, progress func(jsontext.Value)) (jsontext.Value, error) {
-	w := &waiter{answer: make(chan *Message, 1), progress: progress}
+	w := &waiter{method: m.Method, answer: make(chan *Message, 1), progress: progress}
 	p.mu.Lock()
 	p.lastID++
 	id := p.lastID
@@ -127,7 +138,7 @@ func (p *peer) request(ctx context.Context, m Message, progress func(jsontext.Va
 
 // withdraw tells the peer that nobody waits for m any more. A handshake may not be cancelled.
 func (p *peer) withdraw(m Message) {
-	if m.Method == "initialize" || m.Method == discover {
+	if m.Method == initialize || m.Method == discover {
 		return
 	}
 	ctx, cancel := context.WithTimeout(p.ctx, time.Second)

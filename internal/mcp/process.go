@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,10 +49,7 @@ func startProcess(e Endpoint, stderr *tail) (*process, error) {
 	}
 	ours[0], theirs[0] = theirs[0], ours[0]
 	defer closeAll(theirs)
-	p := &process{grace: e.Grace, stderr: stderr, exited: make(chan struct{})}
-	if p.grace == 0 {
-		p.grace = time.Second
-	}
+	p := &process{grace: cmp.Or(e.Grace, time.Second), stderr: stderr, exited: make(chan struct{})}
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 		p.tree, err = startTree(cmd)
@@ -63,10 +61,8 @@ func startProcess(e Endpoint, stderr *tail) (*process, error) {
 	widenPipe(ours[1])
 	p.Stream = NewStream(ours[1], ours[0])
 	p.Framed.Store(e.Framed)
-	if e.Limit > 0 {
-		p.Limit = e.Limit
-	}
-	go p.wait(cmd, ours[1], ours[2], e.Stderr)
+	p.Limit = cmp.Or(e.Limit, MaxMessage)
+	go p.wait(cmd, ours[1], ours[2], cmp.Or(e.Stderr, io.Discard))
 	return p, nil
 }
 
@@ -101,9 +97,6 @@ func (p *process) wait(cmd *exec.Cmd, stdout, stderr *os.File, also io.Writer) {
 	go func() {
 		defer close(drained)
 		defer stderr.Close()
-		if also == nil {
-			also = io.Discard
-		}
 		_, _ = io.Copy(io.MultiWriter(p.stderr, also), stderr)
 	}()
 	_ = cmd.Wait()
@@ -124,8 +117,8 @@ func (p *process) Send(ctx context.Context, m *Message) error {
 	if err := p.Stream.Send(ctx, m); err == nil || ctx.Err() != nil {
 		return err
 	}
-	_ = p.Close()                                             // How it exited says more than a broken pipe.
-	if m.ID != nil && m.Method != "" && !harmless(m.Method) { // It had died, unnoticed, before this call.
+	_ = p.Close()                             // How it exited says more than a broken pipe.
+	if m.IsRequest() && !harmless(m.Method) { // It had died, unnoticed, before this call.
 		return &UnsentError{&p.exit}
 	}
 	return &ClosedError{&p.exit}
@@ -137,7 +130,7 @@ func (p *process) Receive() (*Message, error) {
 	if err == nil {
 		return m, nil
 	}
-	if _, tooLarge := errors.AsType[*TooLargeError](err); tooLarge {
+	if is[*TooLargeError](err) {
 		go p.Close()
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -17,30 +16,6 @@ import (
 	"warden/internal/config"
 	"warden/internal/mcp/oauth"
 )
-
-// An UnsentError reports that a request certainly did not run, or changes
-// nothing if it did, and that the cause may pass. It is safe to repeat.
-type UnsentError struct{ Cause error }
-
-func (e *UnsentError) Error() string { return e.Cause.Error() }
-func (e *UnsentError) Unwrap() error { return e.Cause }
-
-// A StatusError is an HTTP answer that holds no message.
-type StatusError struct{ Code int }
-
-func (e *StatusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Code, http.StatusText(e.Code)))
-}
-
-// A LoginError reports that a server refused a request for want of authorization.
-type LoginError struct {
-	Challenge oauth.Challenge
-	advice    string
-}
-
-func (e *LoginError) Error() string {
-	return fmt.Sprintf("%v: %s", &StatusError{e.Challenge.Status}, e.advice)
-}
 
 var web = sync.OnceValue(func() *http.Client {
 	t := http.DefaultTransport.(*http.Transport).Clone()
@@ -132,7 +107,7 @@ func SignIn(ctx context.Context, e Endpoint, s oauth.SignIn) (issuer string, err
 	if err == nil {
 		_, _ = c.Request(probe, "tools/list", nil)
 		_ = c.Close()
-	} else if _, unreachable := errors.AsType[*UnsentError](err); unreachable {
+	} else if is[*UnsentError](err) {
 		return "", err
 	}
 	return r.login.SignIn(ctx, s)
@@ -171,17 +146,6 @@ func (r *remote) do(ctx context.Context, method string, target *url.URL, header 
 			return nil, r.unauthorized(challenge)
 		}
 	}
-}
-
-// unreached leaves out the URL, which may hold a secret.
-func unreached(err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
-		return &UnsentError{err}
-	}
-	return err
 }
 
 func (r *remote) unauthorized(challenge oauth.Challenge) error {
@@ -240,45 +204,11 @@ func (r *remote) forgotten() error {
 	return &UnsentError{err}
 }
 
-// failure marks the error of a request as one after which it may be repeated, if that is so.
-func failure(m *Message, err error) error {
-	status, _ := errors.AsType[*StatusError](err)
-	_, network := errors.AsType[*net.OpError](err)
-	passing := network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		status != nil && status.Code >= http.StatusBadGateway && status.Code <= http.StatusGatewayTimeout
-	if passing && harmless(m.Method) || status != nil && status.Code == http.StatusTooManyRequests {
-		return &UnsentError{err}
+func (r *remote) takeAll(event string, data []byte) bool {
+	if cmp.Or(event, "message") == "message" {
+		for _, m := range ParseAll(data) {
+			r.deliver(m)
+		}
 	}
-	return err
-}
-
-// harmless reports whether a request only asks what the server has.
-func harmless(method string) bool {
-	return strings.HasSuffix(method, "/list") || method == discover || method == "initialize" || method == getTask || method == taskResult
-}
-
-// A Backoff spaces out attempts, from 100 ms to half a minute. Its zero value is ready.
-type Backoff struct{ last time.Duration }
-
-// Wait waits for the next attempt, and reports whether ctx still allows one.
-func (b *Backoff) Wait(ctx context.Context) bool {
-	b.last = min(max(2*b.last, 100*time.Millisecond), 30*time.Second)
-	// The jitter keeps agents that lost a server together from coming back together.
-	return pause(ctx, b.last+time.Duration(time.Now().UnixNano())%(b.last/4))
-}
-
-// Lasted starts over if the attempt that began then held for a while.
-func (b *Backoff) Lasted(began time.Time) {
-	if time.Since(began) > 5*time.Second {
-		b.last = 0
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return true
 }

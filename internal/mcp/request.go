@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 )
 
 // A Request is a client's request while it is being served.
@@ -43,23 +42,27 @@ type turn struct {
 
 func (s *session) newRequest(m *Message) (*Request, error) {
 	r := &Request{Method: m.Method, Params: m.Params, server: s.server, turn: &turn{session: s, id: m.ID}}
-	if err := unambiguous(m.Params); err != nil {
+	meta, err := metaOf(m.Params)
+	if err != nil {
 		return nil, err
 	}
-	meta := gjson.GetBytes(m.Params, "_meta")
-	if token := inMeta(meta, metaProgress); token.Exists() {
-		r.turn.progress, r.Params = jsontext.Value(token.Raw), Set(r.Params, metaProgress, nil)
+	kept := meta
+	if r.turn.progress = inMeta(meta, metaProgress); r.turn.progress != nil {
+		kept = Set(meta, "progressToken", nil)
 	}
-	if r.Modern = inMeta(meta, metaVersion).Exists() || m.Method == discover; r.Modern {
+	if r.Modern = inMeta(meta, metaVersion) != nil || m.Method == discover; r.Modern {
 		if err := checkEra(meta); err != nil {
 			return nil, err
 		}
-		r.Capabilities = jsontext.Value(inMeta(meta, metaCapabilities).Raw)
-		r.Client, r.LogLevel = inMeta(meta, metaClientInfo+".name").Str, inMeta(meta, metaLogLevel).Str
-		r.Params = withoutEra(r.Params)
+		r.Capabilities = inMeta(meta, metaCapabilities)
+		r.Client, r.LogLevel = Unquote(inMeta(meta, metaClientInfo+".name")), Unquote(inMeta(meta, metaLogLevel))
+		r.Params = Set(r.Params, "_meta", editMeta(kept, nil))
 		return r, nil
 	}
-	if m.Method == "initialize" {
+	if r.turn.progress != nil {
+		r.Params = Set(r.Params, "_meta", kept)
+	}
+	if m.Method == initialize {
 		s.legacy.Store(&legacyClient{Get(m.Params, "capabilities"), GetString(m.Params, "clientInfo.name")})
 	}
 	if client := s.legacy.Load(); client != nil {
@@ -71,17 +74,35 @@ func (s *session) newRequest(m *Message) (*Request, error) {
 	return r, nil
 }
 
-func inMeta(meta gjson.Result, path string) gjson.Result {
-	return meta.Get(strings.TrimPrefix(path, "_meta."))
+// metaOf returns the _meta of a request's params. On the way it refuses a key that differs
+// only in case from one that Warden judges: a server written in Go would take it for that one.
+func metaOf(params jsontext.Value) (meta jsontext.Value, _ error) {
+	for key, value := range Members(params) {
+		for _, judged := range []string{"name", "arguments", "uri"} {
+			if key != judged && strings.EqualFold(key, judged) {
+				return nil, Errorf(CodeInvalidParams, "the parameter %q must be spelled %q", key, judged)
+			}
+		}
+		if key == "_meta" {
+			meta = value
+		}
+	}
+	return meta, nil
 }
 
-// checkEra returns the error for a modern request whose _meta is incomplete, or names another revision.
-func checkEra(meta gjson.Result) error {
-	switch version := inMeta(meta, metaVersion); {
-	case version.Type == gjson.String && version.Str != ModernVersion:
-		return unsupportedVersion(version.Str)
-	case version.Type != gjson.String || !inMeta(meta, metaCapabilities).IsObject():
+func inMeta(meta jsontext.Value, path string) jsontext.Value {
+	return Get(meta, strings.TrimPrefix(path, "_meta."))
+}
+
+// checkEra returns the error for a modern request whose _meta is incomplete or wrong, or names another revision.
+func checkEra(meta jsontext.Value) error {
+	switch version, level := inMeta(meta, metaVersion), inMeta(meta, metaLogLevel); {
+	case version.Kind() == '"' && Unquote(version) != ModernVersion:
+		return unsupportedVersion(Unquote(version))
+	case version.Kind() != '"' || inMeta(meta, metaCapabilities).Kind() != '{':
 		return Errorf(CodeInvalidParams, "_meta needs io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities")
+	case level != nil && level.Kind() != 'n':
+		return checkLogLevel(Unquote(level))
 	}
 	return nil
 }
@@ -91,20 +112,6 @@ func unsupportedVersion(requested string) *Error {
 		Supported []string `json:"supported"`
 		Requested string   `json:"requested"`
 	}{supportedVersions(), requested})
-}
-
-// unambiguous refuses a key that differs only in case from one that Warden
-// judges: a server written in Go would take it for that one.
-func unambiguous(params jsontext.Value) (err error) {
-	gjson.ParseBytes(params).ForEach(func(key, _ gjson.Result) bool {
-		for _, judged := range []string{"name", "arguments", "uri"} {
-			if key.Str != judged && strings.EqualFold(key.Str, judged) {
-				err = Errorf(CodeInvalidParams, "the parameter %q must be spelled %q", key.Str, judged)
-			}
-		}
-		return err == nil
-	})
-	return err
 }
 
 // attach makes t the turn that gets r's next answer.
@@ -124,6 +131,9 @@ func (r *Request) answer(result jsontext.Value, err error) {
 	t := r.turn
 	r.turn = nil
 	t.release()
+	if r.Modern && HasCode(err, codeLinkRequired) && IsAnswer(err) {
+		result, err = r.askForLinks(Response(nil, nil, err).Error)
+	}
 	if r.Modern && err == nil {
 		result = modernResult(r.Method, result)
 	}
@@ -177,10 +187,12 @@ func (r *Request) Log(params jsontext.Value) {
 
 // Can reports whether the client takes such a request from a server.
 func (r *Request) Can(method string, params jsontext.Value) bool {
-	if r.Modern && r.Method != CallTool && r.Method != GetPrompt && r.Method != ReadResource {
-		return false // No other result may ask for input.
-	}
-	return can(r.Capabilities, method, params)
+	return (!r.Modern || r.mayAskForInput()) && can(r.Capabilities, method, params)
+}
+
+// mayAskForInput reports whether the modern era lets r's result ask for input.
+func (r *Request) mayAskForInput() bool {
+	return r.Method == CallTool || r.Method == GetPrompt || r.Method == ReadResource
 }
 
 // Ask sends the client a request for the sake of r, and returns the answer or [ErrCannotAsk].

@@ -31,7 +31,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	sessions []*session
-	parked   map[string]*Request // by the requestState that resumes them
+	parked   map[string]*parked // by the requestState that resumes them
 	tasks    map[string]*Request
 	taskIDs  []string // oldest first
 }
@@ -40,6 +40,7 @@ type Server struct {
 func Stdio() (_ *Stream, restore func()) {
 	in, restoreIn := pollable(os.Stdin)
 	out, restoreOut := pollable(os.Stdout)
+	widenPipe(out)
 	return NewStream(in, out), func() { restoreIn(); restoreOut() }
 }
 

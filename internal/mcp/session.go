@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +41,7 @@ func (s *session) handle(m *Message) {
 	switch {
 	case m.Fault != nil:
 		s.peer.send(m.Rejection())
-	case m.Method == initialized:
+	case m.ID == nil && m.Method == initialized:
 		s.readyOnce.Do(func() { close(s.ready) })
 	case m.ID == nil:
 		if s.server.Notified != nil {
@@ -62,6 +63,7 @@ func (s *session) start(m *Message) error {
 	if resumed, err := s.server.resume(r); resumed || err != nil {
 		return err
 	}
+	s.server.movedOn(r)
 	// Not the session's context: a request that waits for input outlives its connection.
 	ctx, cancel := context.WithCancelCause(context.Background())
 	r.cancel, r.ended = cancel, ctx.Done()
@@ -71,6 +73,7 @@ func (s *session) start(m *Message) error {
 	}
 	go func() {
 		defer cancel(nil)
+		growStack()
 		result, err := s.dispatch(ctx, r)
 		if cause := context.Cause(ctx); errors.Is(cause, errWithdrawn) {
 			err = cause
@@ -78,6 +81,15 @@ func (s *session) start(m *Message) error {
 		r.finish(result, err)
 	}()
 	return nil
+}
+
+// growStack takes at once the stack that a call needs. Grown step by step, deep
+// in the call, it is copied several times, at a tenth of the call's whole cost.
+//
+//go:noinline
+func growStack() {
+	var room [12 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (s *session) dispatch(ctx context.Context, r *Request) (jsontext.Value, error) {
@@ -88,7 +100,7 @@ func (s *session) dispatch(ctx context.Context, r *Request) (jsontext.Value, err
 		if r.Modern {
 			return s.listen(ctx, r)
 		}
-	case "initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
+	case initialize, "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		if !r.Modern {
 			return s.legacyMethod(ctx, r)
 		}
@@ -106,12 +118,12 @@ func (s *session) dispatch(ctx context.Context, r *Request) (jsontext.Value, err
 func (s *session) legacyMethod(ctx context.Context, r *Request) (jsontext.Value, error) {
 	var err error
 	switch r.Method {
-	case "initialize":
+	case initialize:
 		return s.greet(ctx, r)
 	case "logging/setLevel":
 		level := GetString(r.Params, "level")
-		if !slices.Contains(logLevels, level) {
-			return nil, Errorf(CodeInvalidParams, "unknown log level %.20q", level)
+		if err := checkLogLevel(level); err != nil {
+			return nil, err
 		}
 		s.mu.Lock()
 		s.logLevel = level
@@ -129,7 +141,7 @@ func (s *session) greet(ctx context.Context, r *Request) (jsontext.Value, error)
 		return nil, err
 	}
 	var result jsontext.Value
-	if r.Method == "initialize" {
+	if r.Method == initialize {
 		version := GetString(r.Params, "protocolVersion")
 		if !slices.Contains(legacyVersions, version) {
 			version = LegacyVersion

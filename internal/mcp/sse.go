@@ -24,7 +24,7 @@ func openSSE(ctx context.Context, r *remote) (*sse, error) {
 	body, err := r.stream(r.ctx, http.Header{})
 	if err != nil {
 		r.end(err)
-		return nil, failure(&Message{Method: "initialize"}, context.Cause(r.ctx))
+		return nil, failure(initialize, context.Cause(r.ctx))
 	}
 	t, named := &sse{remote: r}, make(chan struct{})
 	go func() {
@@ -65,7 +65,7 @@ func (t *sse) Send(ctx context.Context, m *Message) error {
 	defer context.AfterFunc(t.ctx, cancel)()
 	response, err := t.do(ctx, http.MethodPost, t.endpoint, http.Header{"Content-Type": {"application/json"}}, m.Append(nil))
 	if err != nil {
-		return failure(m, err)
+		return failure(m.Method, err)
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 4<<10)
@@ -73,7 +73,7 @@ func (t *sse) Send(ctx context.Context, m *Message) error {
 	case response.StatusCode == http.StatusNotFound:
 		return t.forgotten()
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return failure(m, &StatusError{response.StatusCode})
+		return failure(m.Method, &StatusError{response.StatusCode})
 	}
 	return nil
 }

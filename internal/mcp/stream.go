@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // A Transport carries messages to and from one peer.
@@ -24,9 +22,6 @@ type Transport interface {
 	Close() error
 }
 
-// keptBuffer is the largest scratch buffer that outlives the message it was grown for.
-const keptBuffer = 4 << 20
-
 // A Stream is the stdio transport: one message a line, or each after a
 // Content-Length header if the peer writes so.
 type Stream struct {
@@ -35,19 +30,19 @@ type Stream struct {
 	// Framed is set once messages carry a Content-Length header.
 	Framed atomic.Bool
 
-	r       io.ReadCloser
-	in      *bufio.Reader
-	scratch []byte
-	batch   []*Message
+	r     io.ReadCloser
+	in    *bufio.Reader
+	batch []*Message
 
 	w       io.WriteCloser
+	out     *bufio.Writer
 	writing chan struct{} // a lock that can be given up on
-	out     []byte
 }
 
 // NewStream returns a transport that reads r and writes w.
 func NewStream(r io.ReadCloser, w io.WriteCloser) *Stream {
-	return &Stream{Limit: MaxMessage, r: r, in: bufio.NewReaderSize(r, 64<<10), w: w, writing: make(chan struct{}, 1)}
+	const buffer = 64 << 10
+	return &Stream{Limit: MaxMessage, r: r, in: bufio.NewReaderSize(r, buffer), w: w, out: bufio.NewWriterSize(w, buffer), writing: make(chan struct{}, 1)}
 }
 
 // A TooLargeError reports a message over the limit.
@@ -55,6 +50,22 @@ type TooLargeError struct{ Limit int }
 
 func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("a message is larger than the limit of %d bytes", e.Limit)
+}
+
+// ReadBody reads one message of at most limit bytes. Size is what its sender announced, or negative.
+func ReadBody(r io.Reader, size int64, limit int) ([]byte, error) {
+	if size > int64(limit) {
+		return nil, &TooLargeError{limit}
+	}
+	const trusted = 4 << 20 // An announcement alone must not take much memory.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), trusted)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.LimitReader(r, int64(limit)+1)); err != nil {
+		return nil, err
+	}
+	if body.Len() > limit {
+		return nil, &TooLargeError{limit}
+	}
+	return body.Bytes(), nil
 }
 
 // Receive implements [Transport].
@@ -69,23 +80,6 @@ func (s *Stream) Receive() (*Message, error) {
 	m := s.batch[0]
 	s.batch[0], s.batch = nil, s.batch[1:]
 	return m, nil
-}
-
-// ParseAll splits a frame that holds one message, or a batch as revision 2025-03-26 allows.
-func ParseAll(frame []byte) []*Message {
-	frame = bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\ufeff")))
-	if len(frame) == 0 {
-		return nil
-	}
-	var batch []*Message
-	if inner, ok := bytes.CutPrefix(frame, []byte("[")); ok && bytes.HasPrefix(bytes.TrimSpace(inner), []byte("{")) {
-		gjson.ParseBytes(frame).ForEach(func(_, item gjson.Result) bool {
-			batch = append(batch, Parse([]byte(item.Raw)))
-			return len(batch) <= maxRunning
-		})
-		return batch
-	}
-	return append(batch, Parse(frame))
 }
 
 func (s *Stream) frame() ([]byte, error) {
@@ -112,23 +106,20 @@ func (s *Stream) frame() ([]byte, error) {
 	return body, err
 }
 
+// line is bufio's ReadBytes with a limit. Joining the parts once copies less than growing one buffer.
 func (s *Stream) line() ([]byte, error) {
-	line := s.scratch[:0]
-	for {
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := s.in.ReadSlice('\n')
-		if line = append(line, part...); len(line) > s.Limit {
+		switch size += len(part); {
+		case size > s.Limit:
 			return nil, &TooLargeError{s.Limit}
-		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case len(line) == 0:
+		case size == 0:
 			return nil, err
-		case cap(line) > keptBuffer:
-			return line, nil
-		default:
-			s.scratch = line
-			return bytes.Clone(line), nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return bytes.Join(append(parts, part), nil), nil
 		}
+		parts = append(parts, bytes.Clone(part))
 	}
 }
 
@@ -140,24 +131,29 @@ func (s *Stream) Send(ctx context.Context, m *Message) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	out := m.Append(s.out[:0])
-	if s.Framed.Load() {
-		out = append(fmt.Appendf(nil, "Content-Length: %d\r\n\r\n", len(out)), out...)
-	} else {
-		out = append(out, '\n')
-	}
-	if cap(out) <= keptBuffer {
-		s.out = out
-	}
 	if f, ok := s.w.(*os.File); ok && ctx.Done() != nil {
 		defer giveUpWith(ctx, f)()
 	}
-	_, err := s.w.Write(out)
+	err := s.write(m)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = s.Close() // Half a message is out, so nothing after it could be understood.
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// write sends a small message in one piece, and a large body from where it lies.
+func (s *Stream) write(m *Message) error {
+	head, body := m.split(s.out.AvailableBuffer())
+	end := "}\n"
+	if s.Framed.Load() {
+		end = "}"
+		head = fmt.Appendf(nil, "Content-Length: %d\r\n\r\n%s", len(head)+len(body)+len(end), head)
+	}
+	_, _ = s.out.Write(head) // Flush reports the first error.
+	_, _ = s.out.Write(body)
+	_, _ = s.out.WriteString(end)
+	return s.out.Flush()
 }
 
 // giveUpWith ends a write to a peer that has stopped reading, soon after ctx ends.

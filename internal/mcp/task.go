@@ -26,15 +26,27 @@ const (
 	metaTask       = `_meta.io\.modelcontextprotocol/related-task`
 )
 
+// maxMissedPolls is how often in a row a task's server may be out of reach.
+const maxMissedPolls = 10
+
 // TaskID returns the task that a result of tools/call stands for, in either era, or "".
 func TaskID(result jsontext.Value) string {
-	switch {
-	case !mayHold(result, `"taskId"`):
-		return ""
-	case GetString(result, "resultType") == "task":
-		return GetString(result, "taskId")
+	var modern, legacy string
+	isTask := false
+	for name, value := range Members(result) {
+		switch name {
+		case "resultType":
+			isTask = Unquote(value) == "task"
+		case "taskId":
+			modern = Unquote(value)
+		case "task":
+			legacy = GetString(value, "taskId")
+		}
 	}
-	return GetString(result, "task.taskId")
+	if isTask {
+		return modern
+	}
+	return legacy
 }
 
 // wantsTasks reports whether a modern server refused a call only because the client did not offer to take a task.
@@ -51,7 +63,7 @@ func (c *Client) await(ctx context.Context, created jsontext.Value, by Caller) (
 	} else {
 		result, err = c.awaitLegacy(ctx, task, Get(created, "task"), by)
 	}
-	if _, ended := err.(*Error); err == nil || ended { //nolint:errorlint // only the server's own, unwrapped
+	if err == nil || IsAnswer(err) {
 		return result, err
 	}
 	leaving, cancel := context.WithTimeout(c.peer.ctx, time.Second)
@@ -84,12 +96,14 @@ func (c *Client) poll(ctx context.Context, task, state jsontext.Value, by Caller
 			return nil, context.Cause(ctx)
 		}
 		next, err := c.Call(ctx, getTask, task, Caller{AsTask: true})
-		if _, passing := errors.AsType[*UnsentError](err); passing && failures < 10 {
-			failures, next = failures+1, Set(state, "status", Quote("working"))
-		} else if failures = 0; err != nil {
+		switch {
+		case err == nil:
+			failures, state = 0, next
+		case is[*UnsentError](err) && failures < maxMissedPolls:
+			failures, state = failures+1, Set(state, "status", Quote("working"))
+		default:
 			return nil, err
 		}
-		state = next
 	}
 }
 

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -93,7 +92,7 @@ func (c *Client) relisten(ctx context.Context) {
 		for {
 			began := time.Now()
 			_, err := c.Request(listening, Listen, Set(nil, "notifications", Marshal(wanted)))
-			if _, refused := errors.AsType[*Error](err); refused || listening.Err() != nil {
+			if is[*Error](err) || listening.Err() != nil {
 				return
 			}
 			if c.opts.Interrupted != nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -76,7 +75,7 @@ func (a *agent) serve(w http.ResponseWriter, r *http.Request) {
 	switch c := a.session(w, r); {
 	case c == nil:
 	case r.Method == http.MethodGet:
-		c.listen(w, r, a.front.stopping)
+		c.listen(w, r, a.front.stopping.Done())
 	default:
 		c.end()
 		w.WriteHeader(http.StatusNoContent)
@@ -116,13 +115,9 @@ func read(w http.ResponseWriter, r *http.Request) []*mcp.Message {
 		refuse(w, http.StatusUnsupportedMediaType, "the body must be application/json")
 		return nil
 	}
-	var body []byte
-	var err error
-	if r.ContentLength <= maxBody {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || r.ContentLength > maxBody {
-		refuse(w, http.StatusRequestEntityTooLarge, (&mcp.TooLargeError{Limit: maxBody}).Error())
+	body, err := mcp.ReadBody(r.Body, r.ContentLength, maxBody)
+	if _, tooLarge := errors.AsType[*mcp.TooLargeError](err); tooLarge {
+		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
 		return nil
 	}
 	messages := mcp.ParseAll(body)
@@ -141,7 +136,7 @@ func read(w http.ResponseWriter, r *http.Request) []*mcp.Message {
 
 // exchange serves a modern request, which is a connection of its own: closing it cancels.
 func (a *agent) exchange(server *mcp.Server, w http.ResponseWriter, r *http.Request, m *mcp.Message) {
-	if m.ID == nil || m.Method == "" { // This era gives neither a meaning.
+	if !m.IsRequest() { // This era gives nothing else a meaning.
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
@@ -158,11 +153,10 @@ func (a *agent) exchange(server *mcp.Server, w http.ResponseWriter, r *http.Requ
 	ctx, cancel := context.WithCancel(a.ctx)
 	defer cancel()
 	server.Exchange(ctx, m, out.send)
-	var stopping <-chan struct{}
-	if m.Method == mcp.Listen {
-		stopping = a.front.stopping
+	if m.Method == mcp.Listen { // Its answer tells the client that the end is meant.
+		defer context.AfterFunc(a.front.stopping, cancel)()
 	}
-	out.wait(r.Context().Done(), ctx.Done(), stopping)
+	out.wait(r.Context().Done(), a.ctx.Done(), nil)
 }
 
 // session returns the legacy session that a request names, or refuses the request.

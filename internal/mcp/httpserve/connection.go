@@ -49,7 +49,7 @@ func (c *connection) idleSince() time.Time {
 func (c *connection) post(w http.ResponseWriter, r *http.Request, messages []*mcp.Message) {
 	var ids []string
 	for _, m := range messages {
-		if m.ID != nil && m.Method != "" {
+		if m.IsRequest() {
 			ids = append(ids, string(m.ID))
 		}
 	}
@@ -69,7 +69,7 @@ func (c *connection) post(w http.ResponseWriter, r *http.Request, messages []*mc
 		case c.inbox <- m:
 		case <-c.ctx.Done():
 		}
-		if m.Method == mcp.Cancelled {
+		if m.ID == nil && m.Method == mcp.Cancelled {
 			if cancelled := c.claim(string(mcp.Get(m.Params, "requestId"))); cancelled != nil {
 				cancelled.forgo()
 			}
@@ -114,9 +114,7 @@ func (c *connection) listen(w http.ResponseWriter, r *http.Request, stopping <-c
 	c.standing = out
 	c.mu.Unlock()
 	if older != nil {
-		older.mu.Lock()
-		older.end()
-		older.mu.Unlock()
+		older.close()
 	}
 	out.comment()
 	c.flush(out)

@@ -82,6 +82,13 @@ func (r *reply) event(text []byte) error {
 	return nil
 }
 
+func (r *reply) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.end()
+}
+
+// end is close for a caller that holds r.mu.
 func (r *reply) end() {
 	if !r.ended {
 		r.ended = true
@@ -124,15 +131,13 @@ func (r *reply) wait(left, ended, stopping <-chan struct{}) {
 		case <-stopping:
 		}
 		r.comment()
-		r.mu.Lock()
-		r.end()
-		r.mu.Unlock()
+		r.close()
 		return
 	}
 }
 
 func writeJSON(w http.ResponseWriter, status int, m *mcp.Message) {
-	body := m.Append(make([]byte, 0, len(m.Result)+128))
+	body := m.Append(nil)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stalled))

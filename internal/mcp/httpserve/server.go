@@ -61,7 +61,7 @@ type Server struct {
 	opts     Options
 	listener net.Listener
 	tls      *tls.Config
-	stopping chan struct{} // ends the streams that would never end by themselves
+	stopping context.Context // ends the streams that would never end by themselves
 	retiring sync.WaitGroup
 
 	mu     sync.Mutex
@@ -76,7 +76,7 @@ func Listen(opts Options) (*Server, error) {
 		host, port = "", opts.Address
 	}
 	host = cmp.Or(host, "127.0.0.1")
-	s := &Server{opts: opts, stopping: make(chan struct{})}
+	s := &Server{opts: opts}
 	scheme := "http"
 	if opts.Cert != "" {
 		pair, err := tls.LoadX509KeyPair(opts.Cert, opts.Key)
@@ -104,6 +104,8 @@ func Listen(opts Options) (*Server, error) {
 
 // Serve serves until ctx ends. Then it lets open calls finish, and stops every agent's servers.
 func (s *Server) Serve(ctx context.Context) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	s.stopping = ctx
 	web := &http.Server{
 		Handler: s, TLSConfig: s.tls, ErrorLog: log.New(io.Discard, "", 0), // Or any stranger could fill the log.
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -124,7 +126,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 		case <-ctx.Done():
 		}
 	}
-	close(s.stopping)
+	stop()
 	finishing, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	if errors.Is(web.Shutdown(finishing), context.DeadlineExceeded) {

@@ -3,10 +3,9 @@ package httpserve
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,14 +35,11 @@ type tokenFile struct {
 
 func tokensPath() string { return filepath.Join(config.StateDir(), "tokens.json") }
 
-func digest(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
+func digest(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
 // Tokens returns the tokens in force.
 func Tokens() ([]Token, error) {
-	data, err := os.ReadFile(tokensPath())
+	data, err := config.ReadText(tokensPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
