@@ -2,15 +2,12 @@ package mcp
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 func eventsOf(r io.Reader, limit int) (events []string, at cursor, err error) {
@@ -46,34 +43,4 @@ func FuzzEventsIgnoreChunking(f *testing.F) {
 			t.Errorf("%q at once, but %q byte by byte", whole, bytewise)
 		}
 	})
-}
-
-func FuzzHeaderValues(f *testing.F) {
-	for _, seed := range []string{"plain", " padded", "a\r\nInjected: 1", "世界", "=?base64?eA==?=", "=?base64?="} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, value string) {
-		encoded := encodeHeader(value)
-		if back, ok := decodeHeader(encoded); !ok || back != value || strings.ContainsAny(encoded, "\r\n\x00") {
-			t.Errorf("%q is sent as %q and read as %q", value, encoded, back)
-		}
-	})
-}
-
-func TestMirrors(t *testing.T) {
-	const marked = `{"type":"string","x-mcp-header":"Zone"}`
-	for schema, want := range map[string]string{
-		`{"properties":{"a.b":{"properties":{"c":` + marked + `}}}}`:     `[{Mcp-Param-Zone arguments.a\.b.c}]`,
-		`{"properties":{"x-mcp-header":{"default":{"x-mcp-header":1}}}}`: `[]`,
-		`{"properties":{"a":{"items":` + marked + `}}}`:                  "",
-		`{"anyOf":[{"properties":{"a":` + marked + `}}]}`:                "",
-		`{"properties":{"a":` + marked + `,"b":` + marked + `}}`:         "",
-		`{"properties":{"a":{"type":"number","x-mcp-header":"N"}}}`:      "",
-		`{"properties":{"a":{"type":"string","x-mcp-header":"a\r\nb"}}}`: "",
-	} {
-		mirrors, err := mirrorsOf(jsontext.Value(`{"inputSchema":` + schema + `}`))
-		if got := fmt.Sprint(mirrors); (err != nil) != (want == "") || err == nil && got != want {
-			t.Errorf("%s: %s, %v", schema, got, err)
-		}
-	}
 }

@@ -128,11 +128,7 @@ func (ms mirrors) repeated(m *Message) map[string]gjson.Result {
 // set adds the headers that repeat a modern message's body.
 func (ms mirrors) set(h http.Header, m *Message) {
 	for header, value := range ms.repeated(m) {
-		switch value.Type {
-		case gjson.Null:
-		case gjson.Number:
-			h.Set(header, strconv.FormatFloat(value.Num, 'f', -1, 64))
-		default:
+		if value.Type != gjson.Null {
 			h.Set(header, encodeHeader(value.String()))
 		}
 	}
@@ -145,7 +141,8 @@ func agrees(values []string, want gjson.Result) bool {
 	}
 	got, ok := decodeHeader(values[0])
 	if want.Type == gjson.Number { // 42.0 is 42.
-		return ok && gjson.Valid(got) && gjson.Parse(got).Type == gjson.Number && gjson.Parse(got).Num == want.Num
+		n, err := strconv.ParseFloat(got, 64)
+		return ok && (got == want.String() || err == nil && n == want.Num)
 	}
 	return ok && got == want.String()
 }

@@ -38,6 +38,11 @@ func FuzzStream(f *testing.F) {
 				continue
 			}
 			line := m.Append(nil)
+			for name, value := range Members(line) {
+				if !json.Valid(value) {
+					t.Fatalf("the member %q of %q is %q", name, line, value)
+				}
+			}
 			again := Parse(line)
 			if !json.Valid(line) || bytes.ContainsAny(line, "\r\n") || again.Fault != nil || !reflect.DeepEqual(again.Append(nil), line) {
 				t.Fatalf("%q became %q (%v)", input, line, again.Fault)

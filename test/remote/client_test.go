@@ -188,3 +188,18 @@ func TestSlowServerIsNotTakenForLegacy(t *testing.T) {
 		t.Error("it was sent initialize")
 	}
 }
+
+func TestToolThatNowWantsAHeaderIsListedAgain(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.first = func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		if !isCall(m) || r.Header.Get("Mcp-Param-Zone") == "eu" {
+			return false
+		}
+		f.results["tools/list"] = `{"tools":[{"name":"work","inputSchema":{"type":"object","properties":{"zone":{"type":"string","x-mcp-header":"Zone"}}}}]}`
+		w.WriteHeader(http.StatusBadRequest)
+		return answer(w, m, "error", `{"code":-32020,"message":"header mismatch"}`)
+	}
+	c := mcptest.Serve(t, testenv.NewHome(t), mcptest.Modern, "guard", "--url", f.start()+"/mcp")
+	succeeds(t, c.Call("work", `{"zone":"eu"}`), "worked")
+}

@@ -239,3 +239,20 @@ func TestTLS(t *testing.T) {
 	near.Env = append(near.Env, "SSL_CERT_FILE="+certFile)
 	succeeds(t, mcptest.Serve(t, near, mcptest.Legacy, "serve").Through("far", "admin", `{"action":"list"}`), "mcp_servers")
 }
+
+func TestShutdownAnswersAListener(t *testing.T) {
+	t.Parallel()
+	home, _, f := sharing(t)
+	r := call(t.Context(), f.URL, token(home, "a"), "", "")
+	r.Header.Set("Mcp-Method", "subscriptions/listen")
+	r.Body, r.ContentLength = io.NopCloser(strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{},`+modernMeta+`}}`)), -1
+	response, err := plain.RoundTrip(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	_ = f.Process.Signal(os.Interrupt)
+	if stream, _ := io.ReadAll(response.Body); !strings.Contains(string(stream), `"id":1,"result"`) {
+		t.Errorf("the stream ended without an answer: %s", stream)
+	}
+}

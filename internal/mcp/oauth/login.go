@@ -87,7 +87,7 @@ func For(server string) *Login {
 }
 
 func (l *Login) read() (r record, err error) {
-	data, err := os.ReadFile(l.path)
+	data, err := config.ReadText(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
 	}
@@ -153,12 +153,19 @@ func (l *Login) renew(ctx context.Context, refused string) error {
 		r.take(token)
 	case !answered:
 		return fmt.Errorf("renewing the login: %w", err)
-	case refusal.Response.StatusCode >= http.StatusInternalServerError || refusal.Response.StatusCode == http.StatusTooManyRequests:
+	case !isFinal(refusal):
 		return fmt.Errorf("renewing the login: the issuer answered HTTP %d", refusal.Response.StatusCode)
 	default: // The login is over; the server's next refusal sends a person to make another.
 		r.Refresh = ""
 	}
 	return l.write(*r)
+}
+
+// isFinal tells an issuer's own refusal from a failure that may pass, such as the page of a proxy in front of it.
+func isFinal(refusal *oauth2.RetrieveError) bool {
+	status := refusal.Response.StatusCode
+	return status == http.StatusBadRequest || status == http.StatusUnauthorized ||
+		refusal.ErrorCode != "" && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
 }
 
 // Remember keeps a server's refusal for the next login, which may not be able to provoke the same.

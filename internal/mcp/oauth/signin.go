@@ -44,91 +44,81 @@ func (l *Login) SignIn(ctx context.Context, s SignIn) (issuer string, err error)
 	}
 	server.RawQuery, server.Fragment = "", "" // Not part of the resource's name, and maybe secret.
 	old, _ := l.read()
-	r := record{Client: s.Client}
-	r.Client.Own = s.Client.ID != ""
-	pinned := ""
-	if !r.Client.Own && old.Client.Own {
-		r.Client, pinned = old.Client, old.Issuer
-		r.Client.Port = cmp.Or(s.Client.Port, old.Client.Port)
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(r.Client.Port))
-	if err != nil {
+	a := &attempt{SignIn: s, old: old, found: &discovery{inside: private(ctx, server.Hostname())}}
+	if err := a.run(ctx, server); err != nil {
 		return "", err
-	}
-	defer listener.Close()
-
-	c := s.config(r.Client, pinned, "http://"+listener.Addr().String()+"/callback")
-	found := &discovery{inside: private(ctx, server.Hostname()), registration: c.DynamicClientRegistrationConfig.Metadata}
-	c.Client = newClient(found)
-	c.ScopeFilter = func(asked []string) []string {
-		if s.Scopes != nil {
-			return s.Scopes
-		}
-		if old.Issuer == found.issuer { // Asking for more must not lose what was granted.
-			asked = slices.Concat(asked, old.Scopes)
-		}
-		return slices.Compact(slices.Sorted(slices.Values(asked)))
-	}
-	c.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-		link, err := url.Parse(args.URL)
-		if err != nil || !confidential(link) {
-			return nil, errors.New("the issuer's sign-in page is not an https URL")
-		}
-		r.Resource = link.Query().Get("resource")
-		return s.await(ctx, listener, link)
-	}
-	c.NewTokenSource = func(_ context.Context, granted *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		r.Client.Own = r.Client.Own && r.Client.ID == granted.ClientID
-		r.Client.ID, r.Client.Secret, r.Scopes = granted.ClientID, granted.ClientSecret, granted.Scopes
-		r.TokenURL, r.AuthStyle = granted.Endpoint.TokenURL, granted.Endpoint.AuthStyle
-		r.Issuer = cmp.Or(found.issuer, strings.TrimSuffix(r.TokenURL, "/token")) // The oldest servers have no metadata.
-		r.take(token)
-		return oauth2.StaticTokenSource(token), nil
-	}
-	handler, err := auth.NewAuthorizationCodeHandler(c)
-	if err != nil {
-		return "", err
-	}
-	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{}, Body: http.NoBody}
-	if old.Challenge.Header != "" {
-		refusal.Header.Set("WWW-Authenticate", old.Challenge.Header)
-	}
-	if err := handler.Authorize(ctx, &http.Request{URL: server}, refusal); err != nil {
-		return "", explain(err, found.issuer != "" || old.Challenge.Status != 0, r.Resource != "")
 	}
 	unlock, err := durable.Lock(l.path)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	r.Challenge = old.Challenge
-	return r.Issuer, l.write(r)
+	return a.login.Issuer, l.write(a.login)
+}
+
+// An attempt is one run of the flow. The SDK leads it, and calls back at each step.
+type attempt struct {
+	SignIn
+	old, login record
+	found      *discovery
+	listener   net.Listener
+}
+
+func (a *attempt) run(ctx context.Context, server *url.URL) (err error) {
+	a.login = record{Challenge: a.old.Challenge, Client: a.Client}
+	client, boundTo := &a.login.Client, ""
+	if client.Own = client.ID != ""; !client.Own && a.old.Client.Own {
+		*client, boundTo = a.old.Client, a.old.Issuer
+		client.Port = cmp.Or(a.Client.Port, client.Port)
+	}
+	if a.listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(client.Port)); err != nil {
+		return err
+	}
+	defer a.listener.Close()
+	handler, err := auth.NewAuthorizationCodeHandler(a.config(boundTo))
+	if err != nil {
+		return err
+	}
+	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{}, Body: http.NoBody}
+	if a.old.Challenge.Header != "" {
+		refusal.Header.Set("WWW-Authenticate", a.old.Challenge.Header)
+	}
+	if err := handler.Authorize(ctx, &http.Request{URL: server}, refusal); err != nil {
+		return a.explain(err)
+	}
+	return nil
 }
 
 // explain keeps the first line of an error, which may quote a whole page, and says what can be done.
-func explain(err error, offered, registered bool) error {
+func (a *attempt) explain(err error) error {
 	line, _, _ := strings.Cut(err.Error(), "\n")
 	switch {
-	case !offered:
+	case a.found.issuer.Name == "" && a.old.Challenge.Status == 0:
 		return errors.New("the server has not asked for a login, and names no issuer")
-	case !registered && strings.Contains(line, "regist"):
+	case a.login.Resource == "" && strings.Contains(line, "regist"):
 		return fmt.Errorf("%.300s\nFor an issuer that wants applications registered by hand, see `warden login --help`", line)
 	}
 	return fmt.Errorf("%.300s", line)
 }
 
-// config offers the ways in which Warden can be known to the issuer. A stored client is good for its own issuer only.
-func (s SignIn) config(client Client, issuer, redirect string) *auth.AuthorizationCodeHandlerConfig {
-	c := &auth.AuthorizationCodeHandlerConfig{RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true}
-	c.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+// config offers the ways in which Warden can be known to the issuer. A stored client is good only for the issuer that it is bound to.
+func (a *attempt) config(boundTo string) *auth.AuthorizationCodeHandlerConfig {
+	redirect := "http://" + a.listener.Addr().String() + "/callback"
+	a.found.registration = &oauthex.ClientRegistrationMetadata{
 		ClientName: "Warden", RedirectURIs: []string{redirect},
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: "none",
-	}}
-	if s.Metadata != "" {
-		c.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: s.Metadata}
 	}
-	if client.Own {
-		c.PreregisteredClient = &oauthex.ClientCredentials{ClientID: client.ID, Issuer: issuer}
+	c := &auth.AuthorizationCodeHandlerConfig{
+		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: newClient(a.found),
+		ScopeFilter: a.scopes, AuthorizationCodeFetcher: a.fetchCode, NewTokenSource: a.granted,
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: a.found.registration},
+	}
+	// The specification puts a registered client first, and the SDK the document. One named now goes before one remembered.
+	if a.Metadata != "" && a.Client.ID == "" {
+		c.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: a.Metadata}
+	}
+	if client := a.login.Client; client.Own {
+		c.PreregisteredClient = &oauthex.ClientCredentials{ClientID: client.ID, Issuer: boundTo}
 		if client.Secret != "" {
 			c.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: client.Secret}
 		}
@@ -136,8 +126,43 @@ func (s SignIn) config(client Client, issuer, redirect string) *auth.Authorizati
 	return c
 }
 
+func (a *attempt) scopes(asked []string) []string {
+	if a.Scopes != nil {
+		return a.Scopes
+	}
+	if a.old.Issuer == a.found.issuer.Name { // Asking for more must not lose what was granted.
+		asked = slices.Concat(asked, a.old.Scopes)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(asked)))
+}
+
+func (a *attempt) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+	link, err := url.Parse(args.URL)
+	if err != nil || !confidential(link) {
+		return nil, errors.New("the issuer's sign-in page is not an https URL")
+	}
+	a.login.Resource = link.Query().Get("resource")
+	answer, err := a.await(ctx, link)
+	if err = cmp.Or(err, a.found.issuer.refusal(answer)); err != nil {
+		return nil, err
+	}
+	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+}
+
+func (a *attempt) granted(_ context.Context, used *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+	r := &a.login
+	r.Client.Own = r.Client.Own && r.Client.ID == used.ClientID
+	r.Client.ID, r.Client.Secret, r.Scopes = used.ClientID, used.ClientSecret, used.Scopes
+	r.TokenURL, r.AuthStyle = used.Endpoint.TokenURL, used.Endpoint.AuthStyle
+	if r.Issuer = a.found.issuer.Name; r.TokenURL != a.found.issuer.TokenURL { // The oldest issuers have no metadata.
+		r.Issuer = strings.TrimSuffix(r.TokenURL, "/token")
+	}
+	r.take(token)
+	return oauth2.StaticTokenSource(token), nil
+}
+
 // await sends the person to link and waits for the issuer's answer to that very request.
-func (s SignIn) await(ctx context.Context, listener net.Listener, link *url.URL) (*auth.AuthorizationResult, error) {
+func (a *attempt) await(ctx context.Context, link *url.URL) (url.Values, error) {
 	state, answers := link.Query().Get("state"), make(chan url.Values, 1)
 	callback := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("state") != state { // Any page can make the browser come here.
@@ -150,26 +175,23 @@ func (s SignIn) await(ctx context.Context, listener net.Listener, link *url.URL)
 		default:
 		}
 	})}
-	go func() { _ = callback.Serve(listener) }()
+	go func() { _ = callback.Serve(a.listener) }()
 	defer func() {
 		ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond) // For the page to go out.
 		defer cancel()
 		_ = callback.Shutdown(ctx)
 	}()
-	s.Visit(link.String())
-	var answer url.Values
+	a.Visit(link.String())
 	select {
-	case answer = <-answers:
-	case address := <-s.Pasted:
+	case answer := <-answers:
+		return answer, nil
+	case address := <-a.Pasted:
 		_, query, _ := strings.Cut(strings.TrimSpace(address), "?")
-		if answer, _ = url.ParseQuery(query); answer.Get("state") != state {
-			return nil, errors.New("that is not the address that this sign-in ended at")
+		if answer, _ := url.ParseQuery(query); answer.Get("state") == state {
+			return answer, nil
 		}
+		return nil, errors.New("that is not the address that this sign-in ended at")
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if answer.Has("error") {
-		return nil, fmt.Errorf("the issuer refused: %.60q %.200q", answer.Get("error"), answer.Get("error_description"))
-	}
-	return &auth.AuthorizationResult{Code: answer.Get("code"), State: state, Iss: answer.Get("iss")}, nil
 }

@@ -15,8 +15,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
-	"github.com/tidwall/gjson"
+
+	"warden/internal/config"
 )
 
 // A Challenge is a server's demand for authorization.
@@ -62,13 +65,23 @@ func newClient(t http.RoundTripper) *http.Client {
 	}}
 }
 
+// maxMetadata is the size limit of a document that describes a server or an issuer.
+const maxMetadata = 1 << 20
+
 // A discovery carries the requests of a login, whose URLs the server chooses. It
-// notes the issuer, which the SDK checks against the server's word but does not tell.
+// notes what the issuer says of itself, which the SDK acts on but does not tell.
 type discovery struct {
 	inside bool // the server is on a private network itself
-	issuer string
+	issuer metadata
 	// registration is made to ask for a secret if the issuer takes no client without one.
 	registration *oauthex.ClientRegistrationMetadata
+}
+
+type metadata struct {
+	Name        string   `json:"issuer"`
+	TokenURL    string   `json:"token_endpoint"`
+	AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
+	NamesItself bool     `json:"authorization_response_iss_parameter_supported"`
 }
 
 func (d *discovery) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -83,19 +96,50 @@ func (d *discovery) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	if gjson.GetBytes(body, "token_endpoint").Exists() {
-		d.issuer = gjson.GetBytes(body, "issuer").Str
-		if methods := gjson.GetBytes(body, "token_endpoint_auth_methods_supported").Raw; !strings.Contains(methods, `"none"`) {
-			for _, method := range []string{"client_secret_basic", "client_secret_post"} {
-				if strings.Contains(methods, method) {
-					d.registration.TokenEndpointAuthMethod = method
-				}
-			}
-		}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxMetadata+1))
+	if err != nil {
+		return nil, err
+	} else if len(body) > maxMetadata {
+		return nil, fmt.Errorf("the metadata at %s is %w", request.URL.Host, config.TooLarge(maxMetadata))
+	}
+	if response.StatusCode == http.StatusOK {
+		d.note(request, body)
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
-	return response, err
+	return response, nil
+}
+
+// note believes a document about an issuer only if it was asked for at that issuer: a server's own may claim anything.
+func (d *discovery) note(request *http.Request, body []byte) {
+	for request.Response != nil { // It has been redirected.
+		request = request.Response.Request
+	}
+	var m metadata
+	if json.Unmarshal(body, &m, jsontext.AllowDuplicateNames(true)) != nil || m.TokenURL == "" {
+		return
+	}
+	if name, err := url.Parse(m.Name); err != nil || !SameOrigin(name, request.URL) {
+		return
+	}
+	if d.issuer = m; slices.Contains(m.AuthMethods, "none") {
+		return
+	}
+	for _, method := range []string{"client_secret_basic", "client_secret_post"} {
+		if slices.Contains(m.AuthMethods, method) {
+			d.registration.TokenEndpointAuthMethod = method
+		}
+	}
+}
+
+// refusal returns the error that an issuer's answer holds, or nil. Its words are shown only if they are that issuer's.
+func (m metadata) refusal(answer url.Values) error {
+	switch {
+	case !answer.Has("error"):
+		return nil
+	case (m.NamesItself || answer.Has("iss")) && answer.Get("iss") != m.Name:
+		return errors.New("the answer is not from the issuer that was asked")
+	}
+	return fmt.Errorf("the issuer refused: %.60q %.200q", answer.Get("error"), answer.Get("error_description"))
 }
 
 func private(ctx context.Context, host string) bool {
