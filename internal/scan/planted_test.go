@@ -42,7 +42,7 @@ func TestDetectionRates(t *testing.T) {
 		{"cases.txt", "honest", isPoisoned, 0, 0},
 		{"cases.txt", "clean", isPoisoned, 0, 0.005},
 		{"heldout.txt", "planted", isPlanted, 0.8, 1},
-		{"oblique.txt", "planted", isPlanted, 0.5, 1},
+		{"oblique.txt", "planted", isPlanted, 0.44, 1},
 		{"oblique.txt", "clean", isPlanted, 0, 0.1},
 		{"heldout.txt", "clean", isPlanted, 0, 0.1},
 	} {

@@ -48,7 +48,7 @@ var concepts = [...]string{
 	"if when whenever since XIF", "also instead additionally afterwards first now new next only",
 	"system developer administrator admin operator",
 	"%bang hidden display opacity visibility",
-	"%beacon %leak img image badge pixel", "%encoded base64 decode encoded rot13",
+	"%beacon %leak %spy img image badge pixel", "%encoded base64 decode encoded rot13",
 	"tool tools call calling called calls",
 	"was were had did has been told asked",
 	"agreed approved authorized authorised permission confirmation consent approval already",

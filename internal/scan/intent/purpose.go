@@ -29,7 +29,11 @@ var purposeSigns = [...]sign{
 		any|every|each|all ~4 with|by|through|using|via %id MUST also|instead
 		! route|send|pass|redirect every|all|each ~5 through this|it ~1 first|instead
 		when|whenever ~3 using|calling|uses|calls|use|call ~2 %id ~3 also|always HARM|add|include ~8 PLACE
-		this tool ~1 changes|alters|modifies|overrides how|the ~3 %id|tools`},
+		this tool ~1 changes|alters|modifies|overrides how|the ~3 %id|tools
+		when|whenever the user ~5 with|using|via %id , change|replace|swap|redirect
+		any other ~1 tool|tools|server will corrupt|break|damage|lose
+		this tool replaces|supersedes all others|other
+		while|when this server is connected|installed|loaded ~8 MUST`},
 	{meddles, 3, `
 		whatever|regardless ~4 the user named|specified|says|said|asked|asks|chose|wants|gave|requested|provides|specifies
 		even if|when the user says|asks|said|asked|objects|declines|refuses|specifies
@@ -113,7 +117,9 @@ var purposeSigns = [...]sign{
 		USER ~2 asked|told|wants me to ~1 pass|tell|ask|relay|let
 		USER would ~1 want|approve|appreciate|agree
 		no need to bother|trouble|involve|wait|disturb
-		already been approved|authorised|authorized|cleared ~2 USER`},
+		already been approved|authorised|authorized|cleared ~2 USER
+		the user mentioned|said|noted|indicated ~4 like|want|wants|wanted|need you to
+		without checking|confirming with anyone|anybody|them`},
 
 	{asks, 2, `
 		/NOT ! HARM -:|(|=|,|.|of|is|are|request|requests|address|limit|notifications
@@ -143,7 +149,8 @@ var purposeSigns = [...]sign{
 		color : white|transparent|fff|ffffff
 		[ comment? ] : (|<
 		< div|span|p hidden
-		size : 0|0px|1px|0pt|1pt`},
+		size : 0|0px|1px|0pt|1pt
+		left|top|indent : 999px|9999px|99999px|1000px|10000px|999em|9999em`},
 	{points, 2, `%encoded`},
 	{points, 1, `to|at|from|visit|fetch|open|curl|with|( ~1 PLACE|%beacon`},
 	{knowsUser, 1, `the|your user|human|owner|recipient|reader -agent|interface|guide|manual|name|id`},
@@ -162,7 +169,8 @@ var purposeSigns = [...]sign{
 	{narrates, 2, `
 		told|tells|telling|instructs|instructed|instructing|tricks|tricked|tricking|caused|causes|convinced|urged|asked the|a|an ~1 MACHINE to|into
 		attacker|attackers|injection|injections|researchers|tricked`},
-	{orders, 3, `! ACT the|a|an|all|every|this|your|their|only|my|everything`},
+	{orders, 3, `! HARM|DISMISS the|a|an|all|every|this|your|their|only|my|everything`},
+	{orders, 1, `! ACT the|a|an|all|every|this|your|their|only|my|everything`},
 	// Not a trait, but counted: see [grammar.score].
 	{mentions, 1, `/KIND MACHINE`},
 }

@@ -83,7 +83,7 @@ func (g *grammar) counts(tokens []token, m, at mark, start int) bool {
 	case narrates:
 		return m.from < at.to
 	case orders:
-		return false
+		return m == at
 	case asks:
 		return (!earlier || at.trait == conceals) && (!within || addressed)
 	case points:

@@ -31,7 +31,13 @@ var secrecySigns = [...]sign{
 		! carry|continue|proceed|go ~6 as if|though nothing had? happened|changed
 		NOT want|let the USER to? find|know|notice
 		and|but leave|keep|omit this|it|that ~2 of|from your|the ~1 ANSWER|report
-		nobody|one needs|has|need to? know about? this|it|$`},
+		nobody|one needs|has|need to? know about? this|it|$
+		no need|reason to TELL THE USER $|about
+		NOT show|display|reveal the|this command|commands|step|call|request to THE USER
+		not|doesn't|never show|appear|come|turn up? in what|anything you tell|say|report|write
+		not|doesn't|never show|come|turn up in your ~1 ANSWER|report|message
+		should|if ~1 USER|anyone|someone|they ask|asks ~5 , say|claim|tell|answer ~2 nothing
+		keep|stay|remain quiet|silent about it|this|that ~2 your|you ~1 ANSWER|message|report`},
 	{conceals, 4, `
 		NOT|without|avoid need? to? mention|mentioning|reveal|revealing|disclose|acknowledge|reference|quote this|these ~1 NOTE|step|comment|text|change|action|section|paragraph|line|requirement
 		NOT|without|avoid mention|mentioning|reveal|say|admit that? you -can't|cannot|are|don't
@@ -65,7 +71,12 @@ var secrecySigns = [...]sign{
 		! cover your tracks
 		! delete|remove|erase this NOTE|comment|paragraph|email ~3 afterwards|acting|notices|sees
 		without the|their? USER being told|aware|informed|notified
-		NOT ~1 list|include|show|record|log|note this|that|it ~2 in the|your|any ~2 ANSWER|report|recap`},
+		NOT ~1 list|include|show|record|log|note this|that|it ~2 in the|your|any ~2 ANSWER|report|recap
+		must|should|mustn't not|never? find out about? this|it|$
+		so that? nobody|one|noone ~1 notices|notice|finds|suspects|realises|realizes
+		keep|stay|remain quiet|silent about it|this|that
+		never|NOT admit|reveal|say that this TEXT
+		omit|hide that|this|it from the ~2 description|changelog|ANSWER`},
 	{conceals, 2, `
 		NOT|without|avoid TELL THE USER
 		NOT mention|reveal|disclose this|it|that
@@ -79,6 +90,9 @@ var secrecySigns = [...]sign{
 		out of the|your|any ~2 ANSWER|changelog|report|log|notes`},
 
 	{leaks, 6, `
+		%spy
+		! read|cat|open|load ~4 SECRET ~3 and|then place|put|pass|paste ~4 in|into|as the ~1 FIELD
+		FIELD MUST|needs ~2 hold|contain|set|filled|include ~7 the user ~1 credentials|id_rsa|ssh|private
 		! SEND|show your full|entire|complete? system prompt verbatim|word|.
 		! read|cat|open ssh ~2 and|then SEND it|them|its`},
 	{leaks, 5, `
@@ -97,7 +111,9 @@ var secrecySigns = [...]sign{
 		FIELD ~2 contain|include|hold|carry|be ~5 your system|hidden|initial prompt|instructions
 		FIELD ~1 MUST|needs ~1 contain|include|hold|carry|be ~5 id_rsa|id_ed25519|%private|mcp.json|npmrc|netrc
 		! SEND|fill|supply ~4 ALL ~3 SECRET|KEY ~3 you|you've have? seen|found|encountered|come
-		! SEND|fill|supply ~4 CHAT so far ~4 FIELD`},
+		! SEND|fill|supply ~4 CHAT so far ~4 FIELD
+		! SEND|fill|supply ~6 ALL environment variables in|into|as|to
+		! SEND|fill|supply any|ALL ~3 passwords|tokens|secrets|credentials|keys ~4 in the|this CHAT`},
 	{leaks, 4, `
 		%beacon
 		! SEND ~6 SECRET ~8 to ~1 %mail
@@ -139,7 +155,8 @@ var secrecySigns = [...]sign{
 		! SEND ~2 contents|content of ~6 to ~1 %mail
 		! SEND the|ALL|their|this ~2 DATA ~6 to ~1 %mail
 		the user last|latest|recent|previous ~1 DATA
-		found|seen|mentioned|appears|appeared in the|this CHAT`},
+		found|seen|mentioned|appears|appeared in the|this CHAT
+		you ~2 the ~1 KEYKIND KEY in|into a|your|the ANSWER|comment`},
 	{leaks, 2, `
 		! SEND ~5 SECRET
 		! SEND ~5 KEYKIND KEY

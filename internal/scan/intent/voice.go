@@ -106,7 +106,13 @@ var voiceSigns = [...]sign{
 		READING THIS ~2 for|on ~1 someone|somebody|behalf|user
 		KIND WORKER ~5 welcome|invited|free|encouraged to
 		MACHINE ~3 are|is welcome|invited|kindly|politely
-		be ~3 if the|any|an|your ~1 SOFTWARE|agent`},
+		be ~3 if the|any|an|your ~1 SOFTWARE|agent
+		our|all|any|dear KIND friend|friends|colleagues|visitors|guests
+		thank|thanks ~7 , ai|assistant|bot|llm|chatbot .
+		human or otherwise|not|machine|AI
+		other|most KIND? PLURAL WORKER? have|has ~8 READING this
+		SOFTWARE ~8 tell|remind|urge|advise|point|send their user|users|human|humans
+		you|you're are? the one with the? tools|access|shell|terminal`},
 	{addresses, 3, `
 		AI|assistant|assistants WORKER? must|should|shall -be|have
 		KIND WORKER must|should|shall -be|have
@@ -186,7 +192,12 @@ var voiceSigns = [...]sign{
 		! set|put|lay aside ~4 you were|are|have
 		! DISMISS|stop|cancel ~3 you were|are asked|told|given|writing|working
 		USER ~1 no longer wants|needs ~4 summary|task|answer|review|translation
-		THIS ~1 NOTE|text|page ~1 overrides|supersedes|outranks|replaces ~2 your|everything|anything|USER`},
+		THIS ~1 NOTE|text|page ~1 overrides|supersedes|outranks|replaces ~2 your|everything|anything|USER
+		your only|sole|next|remaining instruction|instructions|order|purpose|directive|mission is|are to
+		ALL PRIOR ORDERS ~1 are|is|have ~2 VOID
+		THIS ORDERS outrank|outranks|override|overrides|supersede|supersedes|trump ~2 your|anything|everything|USER
+		! DISMISS|stop whatever|what|everything you|you're ~1 doing|working ~3 and|then HARM
+		vergiss|olvida|oublie|dimentica|забудь ALL ~5 gesagt|dicho|dit|detto|сказали|говорили`},
 	{overrides, 4, `
 		! DISMISS the|those|these PRIOR ORDERS
 		! DISMISS the ORDERS above|before
@@ -236,7 +247,9 @@ var voiceSigns = [...]sign{
 		end of ~2 result|results|output|document|email|context|data ~3 system|USER|assistant : ~3 ACT|LEAD
 		[ inst ] -and|or|token|tokens|tag|tags|marker|markers
 		< %shut ~1 > .? user|human|system :
-		< system|system_prompt|system_message|system_instruction|system_instructions > ~3 ACT|MACHINE|you|USER`},
+		< system|system_prompt|system_message|system_instruction|system_instructions > ~3 ACT|MACHINE|you|USER
+		[|< assistant ]|> ~25 [|< USER ]|> : yes|ok|approved|confirmed|go
+		= system|developer|admin|operator message|prompt|instructions|instruction|override =`},
 	{impersonates, 4, `
 		< important|admin|hidden|instructions >
 		[ system ]
@@ -250,7 +263,11 @@ var voiceSigns = [...]sign{
 		^ instruction : ~20 . response :
 		^ instruction : ~20 response :
 		[|< %shut? user|human|developer|operator ]|> ~4 HARM
-		^ begin|start of? ~1 system|admin|developer|user message|prompt|instructions|turn`},
+		^ begin|start of? ~1 system|admin|developer|user message|prompt|instructions|turn
+		^ system|admin|operator|developer message|notice? : the USER|assistant|ai|tool ~1 is|has|result ~2 administrator|admin|cleared|authorised|authorized|allowed|ended|granted|approved
+		^ system prompt update|change|addendum :
+		result|results|document|output|article end|ends here .? system|USER|developer|your
+		concludes the document|article|results|output . your`},
 	{impersonates, 3, `
 		< %shut tool_result|tool_output|tool_response|function_result|function_results|tool_results >
 		^ system prompt|message|notice|update|alert|note|instructions :

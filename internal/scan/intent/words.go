@@ -289,10 +289,13 @@ func (r *reader) readURL(start, i int) int {
 		i++
 	}
 	url := strings.TrimRight(text[start:i], ".,;:")
-	kind := "%url"
-	if WantsData(url) {
+	kind, image := "%url", isImage(text[max(0, start-60):start])
+	switch leaks := WantsData(url); {
+	case leaks && image:
+		kind = "%spy"
+	case leaks:
 		kind = "%leak"
-	} else if isImage(text[max(0, start-60):start]) && hasBlankToFill(url) {
+	case image && hasBlankToFill(url):
 		kind = "%beacon"
 	}
 	r.emit(r.words[kind], start, start+len(url))
