@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
@@ -34,7 +35,7 @@ func logsCommand() *cobra.Command {
 			}
 			out := term.Stdout()
 			if !query.Follow {
-				buffered := bufio.NewWriter(os.Stdout)
+				buffered := bufio.NewWriterSize(os.Stdout, 64<<10)
 				defer buffered.Flush()
 				out.Writer = buffered
 			}
@@ -76,7 +77,7 @@ func printAuditEvent(out *term.Printer, e audit.Event) {
 	if why := cmp.Or(e.Reason, e.Rule); why != "" {
 		what += " (" + why + ")"
 	}
-	out.Printf("%s %s %s %s\n", out.Dim(e.Timestamp.Local().Format("2006-01-02 15:04:05")), out.Mark(e.Allowed), verdict, plain.Line(plain.Reveal(what)))
+	out.Printf("%s %s %s %s\n", out.Dim(e.Timestamp.Local().Format(time.DateTime)), out.Mark(e.Allowed), verdict, plain.Line(plain.Reveal(what)))
 	if e.Remedy != "" {
 		out.Printf("    %s\n", out.Cyan(plain.Line(plain.Reveal(e.Remedy))))
 	}

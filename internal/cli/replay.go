@@ -123,9 +123,8 @@ func printLedgerEvent(out *term.Printer, e ledger.Event) {
 		kind = out.Yellow(kind)
 	}
 	who := strings.Join(strings.Fields(e.Agent+" "+e.TaskID+" "+e.GateID), " ")
-	line := fmt.Sprintf("%5d %s %s %s", e.Seq, out.Dim(e.Time.Local().Format(time.DateTime)), kind,
+	out.Printf("%5d %s %s %s\n", e.Seq, out.Dim(e.Time.Local().Format(time.DateTime)), kind,
 		strings.TrimSpace(out.Cyan(gateText(who, 80))+"  "+history.Describe(e)))
-	out.Println(line)
 }
 
 func printHistoryVerdict(out *term.Printer, v *history.Verdict) {

@@ -38,14 +38,16 @@ func (g *Gate) CheckDecision(e ledger.Event, origin string, trusted ...ssh.Publi
 	return d, key, nil
 }
 
-// Decide signs a verdict on shown, the gate exactly as the person saw it. The
+// Decide signs a verdict on g, the gate exactly as the person saw it. The
 // signature also seals the history up to at, which the caller has verified.
-func Decide(ctx context.Context, l *ledger.Ledger, key *approver.Key, shown Gate, verdict Status, reason string, at ledger.Checkpoint) (Gate, error) {
-	r, g, err := readGate(ctx, l, shown.ID)
+func Decide(ctx context.Context, l *ledger.Ledger, key *approver.Key, g Gate, verdict Status, reason string, at ledger.Checkpoint) (Gate, error) {
+	r, err := newReader(ctx, l)
 	if err != nil {
-		return shown, err
+		return g, err
 	}
-	if g.Request.Hash() != shown.Request.Hash() {
+	if stored, err := r.opened(ctx, g.ID); err != nil {
+		return g, err
+	} else if stored.Request.Mark() != g.Request.Mark() {
 		return g, fmt.Errorf("%s was changed after it was shown", g.ID)
 	}
 	roster, err := r.approvers(ctx)

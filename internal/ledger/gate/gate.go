@@ -63,11 +63,12 @@ type Gate struct {
 	Decision ledger.Event `json:"-"`
 
 	origin string
+	asOf   int64 // its status takes in the events up to this one
 }
 
 // FromEvent returns the gate that e opens, as it was then.
 func FromEvent(e ledger.Event) (Gate, error) {
-	g := Gate{ID: e.GateID, Status: Pending, TaskID: e.TaskID, Project: e.Project, Agent: e.Agent, Opened: e.Time, Request: e}
+	g := Gate{ID: e.GateID, Status: Pending, TaskID: e.TaskID, Project: e.Project, Agent: e.Agent, Opened: e.Time, Request: e, asOf: e.Seq}
 	if e.Type != ledger.GateOpened || e.Decode(&g.Asked) != nil {
 		return Gate{}, ErrNotFound
 	}

@@ -165,12 +165,12 @@ func (r *reader) record(ctx context.Context, tx *ledger.Tx, ix *index, entry led
 func (r *reader) settle(ctx context.Context, g *Gate, entry ledger.Entry, allowed func() error) error {
 	var ix *index
 	entry.GateID, entry.TaskID, entry.Project = g.ID, g.TaskID, g.Project
-	before, origin, seen := *g, r.head.Origin, r.head.Size
+	before, origin := *g, r.head.Origin
 	err := r.l.Update(ctx, func(tx *ledger.Tx) (err error) {
 		if *g = before; tx.Origin != origin {
 			return errors.New("the ledger was restarted meanwhile")
 		}
-		if err := errors.Join(r.moveTo(ctx, &tx.Head), r.follow(ctx, g, seen+1)); err != nil {
+		if err := errors.Join(r.moveTo(ctx, &tx.Head), r.follow(ctx, g)); err != nil {
 			return err
 		}
 		if err := allowed(); err != nil {

@@ -56,25 +56,23 @@ func (r *reader) opened(ctx context.Context, id string) (Gate, error) {
 	return Gate{}, fmt.Errorf("%w: %.40q", ErrNotFound, id)
 }
 
-// follow applies to g the events about it from seq on.
-func (r *reader) follow(ctx context.Context, g *Gate, seq int64) error {
-	if seq <= r.head.LastGate.Seq {
-		types := []string{ledger.GateDecided, ledger.GateUsed, ledger.GateWithdrawn}
-		events, err := r.l.Events(ctx, ledger.Query{From: seq, GateID: g.ID, Types: types})
-		if err != nil {
-			return err
-		}
-		for _, e := range events {
-			if e.Seq > r.head.Size {
-				break
-			}
+// follow brings g up to the reader's head.
+func (r *reader) follow(ctx context.Context, g *Gate) error {
+	if g.asOf < r.head.LastGate.Seq {
+		q := ledger.Query{From: g.asOf + 1, To: r.head.Size, GateID: g.ID, Types: []string{ledger.GateDecided, ledger.GateUsed, ledger.GateWithdrawn}}
+		err := r.l.Each(ctx, q, func(e ledger.Event) error {
 			if e.Type == ledger.GateDecided {
 				if _, err := r.approvers(ctx); err != nil {
 					return err
 				}
 			}
 			_ = g.apply(e, r.roster) // A forgery changes nothing here. Audit reports it.
+			return nil
+		})
+		if err != nil {
+			return err
 		}
+		g.asOf = r.head.Size
 	}
 	if g.Status == Pending && past(g.Expires) {
 		g.Status = Expired
@@ -87,7 +85,7 @@ func (r *reader) get(ctx context.Context, id string) (Gate, error) {
 	if err != nil {
 		return g, err
 	}
-	err = r.follow(ctx, &g, g.Request.Seq+1)
+	err = r.follow(ctx, &g)
 	return g, err
 }
 
@@ -133,8 +131,7 @@ func Wait(ctx context.Context, l *ledger.Ledger, id string) (Gate, error) {
 		defer cancel()
 	}
 	for origin := r.head.Origin; g.Status == Pending; {
-		seen := r.head.Size
-		head, err := l.Next(open, seen)
+		head, err := l.Next(open, r.head.Size)
 		if err != nil && ctx.Err() == nil && open.Err() != nil {
 			head, err = l.Head(ctx) // It has expired, unless a verdict came at the last moment.
 		}
@@ -144,7 +141,7 @@ func Wait(ctx context.Context, l *ledger.Ledger, id string) (Gate, error) {
 		if head.Origin != origin {
 			return g, fmt.Errorf("the ledger was restarted while %s waited", id)
 		}
-		if err := errors.Join(r.moveTo(ctx, &head), r.follow(ctx, &g, seen+1)); err != nil {
+		if err := errors.Join(r.moveTo(ctx, &head), r.follow(ctx, &g)); err != nil {
 			return g, err
 		}
 	}
@@ -167,6 +164,9 @@ func list(ctx context.Context, l *ledger.Ledger, wanted func(slot) bool) ([]Gate
 			g, err := r.opened(ctx, r.head.ID(idPrefix, s.seq))
 			if err != nil {
 				return nil, err
+			}
+			if s.pending() { // Were the index wrong, a second verdict would still count for nothing.
+				g.asOf = r.head.Size
 			}
 			gates = append(gates, g)
 		}
