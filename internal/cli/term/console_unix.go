@@ -29,3 +29,11 @@ func awaitInput(f *os.File) {
 }
 
 func cancelRead(*os.File) {}
+
+// echoOff hides what is typed from now on. Reading a password does so too, but only once its prompt is out.
+func echoOff(fd int) {
+	if mode, err := unix.IoctlGetTermios(fd, getTermios); err == nil {
+		mode.Lflag &^= unix.ECHO
+		_ = unix.IoctlSetTermios(fd, setTermios, mode)
+	}
+}

@@ -20,3 +20,6 @@ func awaitInput(*os.File) {}
 
 // cancelRead ends a read from the console, which closing it does not.
 func cancelRead(f *os.File) { _ = windows.CancelIoEx(windows.Handle(f.Fd()), nil) }
+
+// A console echoes only while it is being read.
+func echoOff(int) {}

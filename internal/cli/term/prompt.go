@@ -56,7 +56,12 @@ func (t *TTY) Ask(question string) (string, error) {
 // Confirm asks a question whose answer is no unless the person says yes.
 func (t *TTY) Confirm(question string) (bool, error) {
 	answer, err := t.Ask(question + " [y/N]")
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+	return Yes(answer), err
+}
+
+// Yes reports whether an answer agrees.
+func Yes(answer string) bool {
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
 // Secret prints a prompt and reads a line without showing it.
@@ -77,6 +82,8 @@ func (t *TTY) Secret(prompt string) ([]byte, error) {
 			os.Exit(130)
 		}
 	}()
+	echoOff(fd)
+	defer func() { _ = xterm.Restore(fd, state) }()
 	t.Printf("%s ", prompt)
 	defer t.Println()
 	return xterm.ReadPassword(fd)
