@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Hidden reports whether r steers a terminal or takes no room on the screen.
@@ -20,6 +22,16 @@ func Hidden(r rune) bool {
 	}
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
 		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// ordinary reports whether s is all printable ASCII, as most text is.
+func ordinary(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // Text returns s without hidden characters. Its lines are kept.
@@ -34,6 +46,9 @@ func Text(s string) string {
 
 // Line is [Text] on one line, so that s cannot pass for a line of Warden's own.
 func Line(s string) string {
+	if ordinary(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' {
 			return ' '
@@ -44,6 +59,9 @@ func Line(s string) string {
 
 // Reveal spells out hidden characters, as <U+200B>, for a reviewer who must see them.
 func Reveal(s string) string {
+	if ordinary(s) {
+		return s
+	}
 	var b strings.Builder
 	for _, r := range s {
 		if Hidden(r) {
@@ -80,4 +98,12 @@ func JSON(data []byte) []byte {
 		}
 	}
 	return out
+}
+
+// ShellWord returns s as one word of a POSIX command line, quoted only if it has to be.
+func ShellWord(s string) string {
+	if quoted, err := syntax.Quote(s, syntax.LangPOSIX); err == nil {
+		return quoted
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" // The library refuses control characters.
 }
