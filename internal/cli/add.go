@@ -105,7 +105,7 @@ func runAdd(ctx context.Context, c consent, a *setup.Addition) error {
 	}
 	next := "An assistant with Warden's five tools finds it at once"
 	if a.Target.Client != "" {
-		next = fmt.Sprintf("Restart the client. To undo: warden unwrap --client %s --server %s", a.Target.Client, a.Entry.Name)
+		next = fmt.Sprintf("Restart the client. To undo: warden unwrap --client %s --server %s", a.Target.Client, plain.ShellWord(a.Entry.Name))
 	}
 	out.Printf("\n%s Added %s. %s\n", out.Mark(true), plain.Line(a.Entry.Name), plain.Line(next))
 	for _, line := range slices.DeleteFunc([]string{a.Advice(), a.Pack.Note}, func(s string) bool { return s == "" }) {

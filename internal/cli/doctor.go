@@ -9,6 +9,7 @@ import (
 	"warden/internal/cli/term"
 	"warden/internal/config"
 	"warden/internal/plain"
+	"warden/internal/setup"
 )
 
 // doctorSections lists the parts of the report, in order.
@@ -106,4 +107,41 @@ func printDoctor(report doctorReport) {
 	} else {
 		out.Printf("\nStatus: %s\n", out.Red("NOT READY"))
 	}
+}
+
+func toDoctor(checks []setup.Check) (lines []doctorCheck) {
+	for _, c := range checks {
+		lines = append(lines, doctorCheck{c.What, [...]string{checkOK, checkWarn, checkFail}[c.Health], c.State, c.Next})
+	}
+	return lines
+}
+
+func examineAssistants(ctx context.Context) []doctorCheck {
+	return toDoctor(setup.CheckAssistants(ctx, config.Checkout(".")))
+}
+
+// examineServers joins, for each server, whether it is pinned and answers with whether it is confined.
+func examineServers(ctx context.Context) []doctorCheck {
+	confinement := examineConfinement(ctx)
+	r, err := config.Load()
+	if err != nil {
+		return confinement
+	}
+	checks := toDoctor(setup.CheckServers(ctx, r.Entries(config.Project("."))))
+	for _, confined := range confinement {
+		if i := slices.IndexFunc(checks, func(c doctorCheck) bool { return c.Name == confined.Name }); i >= 0 {
+			if checks[i].Detail += ", " + confined.Detail; checks[i].Status == checkOK || confined.Status == checkFail {
+				checks[i].Status, checks[i].Fix = confined.Status, confined.Fix
+			}
+		}
+	}
+	return checks
+}
+
+func examineSecrets(context.Context) []doctorCheck {
+	r, err := config.Load()
+	if err != nil {
+		return nil
+	}
+	return toDoctor(setup.CheckSecrets(r, config.Checkout(".")))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"warden/internal/config"
+	"warden/internal/plain"
 	"warden/internal/sandbox"
 )
 
@@ -49,7 +50,7 @@ func examineConfinement(ctx context.Context) []doctorCheck {
 		if entry.Command == "" {
 			continue
 		}
-		check := doctorCheck{Name: entry.Name, Status: checkWarn, Detail: "not confined", Fix: fmt.Sprintf("warden trace --server %s, then warden init", entry.Name)}
+		check := doctorCheck{Name: entry.Name, Status: checkWarn, Detail: "not confined", Fix: fmt.Sprintf("warden trace --server %s, then warden init", plain.ShellWord(entry.Name))}
 		if backend, err := sandbox.ProveFile(ctx, config.PolicyPath(entry.Scope, entry.Name)); err != nil {
 			check = doctorCheck{Name: entry.Name, Status: checkFail, Detail: "it cannot start: " + err.Error()}
 		} else if backend != "" {

@@ -8,6 +8,7 @@ import (
 	"warden/internal/cli/term"
 	"warden/internal/clients"
 	"warden/internal/config"
+	"warden/internal/plain"
 	"warden/internal/setup"
 	"warden/internal/setup/migrate"
 )
@@ -82,7 +83,7 @@ func applyMigration(out *term.Printer, m *migrate.Migration, home string) error 
 		return err
 	}
 	if home != "" {
-		home = " --home " + home
+		home = " --home " + plain.ShellWord(home)
 	}
 	out.Printf("\n%s Migration %s is done. Restart %s.\n", out.Mark(true), id, m.Client.Name)
 	if file := setup.InstructionName(m.Client); file != "" && home == "" {

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"warden/internal/cli/term"
 	"warden/internal/clients"
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/hook/event"
 	"warden/internal/ledger/approver"
 	"warden/internal/plain"
@@ -59,8 +59,8 @@ func runSetup(ctx context.Context, c consent, options setup.Options) error {
 	if err != nil {
 		return err
 	}
-	_, noKey := os.Stat(approver.KeyPath())
-	makeKey := noKey != nil && !slices.Contains(options.Skip, "key") && term.IsTerminal(os.Stdin)
+	hasKey := durable.Exists(approver.KeyPath())
+	makeKey := !hasKey && !slices.Contains(options.Skip, "key") && term.IsTerminal(os.Stdin)
 	if p.Summary = append(p.Summary, s.Unpinned()...); makeKey {
 		p.Say("Make your approver key, with a passphrase, for signing what agents ask of you")
 	}
@@ -89,11 +89,12 @@ func runSetup(ctx context.Context, c consent, options setup.Options) error {
 	}
 	if makeKey {
 		out.Println()
-		if noKey = createApprover(ctx, ""); noKey != nil {
-			warn(noKey.Error())
+		err := createApprover(ctx, "")
+		if hasKey = err == nil; !hasKey {
+			warn(err.Error())
 		}
 	}
-	if noKey != nil {
+	if !hasKey {
 		report.Gaps = append(report.Gaps, setup.Outcome{What: "Gates", State: "you have no key to approve them with", Next: "warden approvers create"})
 	}
 	printSetupReport(out, s, report)
@@ -115,7 +116,7 @@ func (c consent) askWithParts() (skip []string, agreed bool, err error) {
 	if len(words) > 1 && strings.EqualFold(words[0], "skip") {
 		return words[1:], false, nil
 	}
-	if agreed = strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"); !agreed {
+	if agreed = term.Yes(answer); !agreed {
 		tty.Println("Nothing has changed.")
 	}
 	return nil, agreed, err
@@ -164,58 +165,4 @@ func sessionStarted(host event.Host, dir string) (notice, alwaysOn string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	return setup.SessionStarted(ctx, c, config.Checkout(dir))
-}
-
-func toDoctor(checks ...setup.Check) (lines []doctorCheck) {
-	for _, c := range checks {
-		lines = append(lines, doctorCheck{c.What, [...]string{checkOK, checkWarn, checkFail}[c.Health], c.State, c.Next})
-	}
-	return lines
-}
-
-func examineAssistants(ctx context.Context) (checks []doctorCheck) {
-	r, err := config.Load()
-	dir := config.Checkout(".")
-	for _, c := range clients.All() {
-		if setup.Events(c) != nil && c.Installed() {
-			checks = append(checks, toDoctor(setup.CheckHooks(ctx, c, dir))...)
-		}
-		if err == nil { // The servers' section reports it.
-			checks = append(checks, toDoctor(setup.CheckEntries(r, c, dir)...)...)
-		}
-	}
-	return append(checks, toDoctor(setup.CheckCopy()...)...)
-}
-
-// examineServers joins, for each server, whether it is pinned and answers with whether it is confined.
-func examineServers(ctx context.Context) []doctorCheck {
-	confinement := examineConfinement(ctx)
-	r, err := config.Load()
-	if err != nil {
-		return confinement
-	}
-	entries := r.Entries(config.Project("."))
-	checks := make([]doctorCheck, len(entries))
-	var reaching errgroup.Group
-	reaching.SetLimit(8)
-	for i, e := range entries {
-		reaching.Go(func() error { checks[i] = toDoctor(setup.CheckServer(ctx, e))[0]; return nil })
-	}
-	_ = reaching.Wait()
-	for _, confined := range confinement {
-		if i := slices.IndexFunc(checks, func(c doctorCheck) bool { return c.Name == confined.Name }); i >= 0 {
-			if checks[i].Detail += ", " + confined.Detail; checks[i].Status == checkOK || confined.Status == checkFail {
-				checks[i].Status, checks[i].Fix = confined.Status, confined.Fix
-			}
-		}
-	}
-	return checks
-}
-
-func examineSecrets(context.Context) []doctorCheck {
-	r, err := config.Load()
-	if err != nil {
-		return nil
-	}
-	return toDoctor(setup.CheckSecrets(r, config.Checkout("."))...)
 }

@@ -20,6 +20,9 @@ func welcome(cmd *cobra.Command) {
 		term.Flag("CI") || term.Flag("WARDEN_NO_FIRST_RUN") || !term.IsTerminal(os.Stderr) {
 		return
 	}
+	if cmd.Flags().Changed("dry-run") || cmd.Flags().Changed("home") {
+		return
+	}
 	marker := filepath.Join(config.StateDir(), "welcomed")
 	if _, err := os.Stat(marker); err == nil || durable.WriteCache(marker, nil) != nil {
 		return

@@ -113,12 +113,13 @@ func inventoryCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			entries, err := target.Entries()
-			for _, e := range entries {
+			states := setup.States(entries)
+			for i, e := range entries {
 				line := struct {
 					Name  string `json:"name"`
 					State string `json:"state"`
 					Scope string `json:"scope"`
-				}{e.Name, setup.State(e), e.Source.Scope}
+				}{e.Name, states[i], e.Source.Scope}
 				if err := finding.WriteLine(os.Stdout, line); err != nil {
 					return err
 				}

@@ -22,6 +22,9 @@ const (
 	Gemini     = "gemini-cli"
 )
 
+// openCode is the id of the client whose entries differ most from the others'.
+const openCode = "opencode"
+
 // A Client is a program that starts MCP servers.
 type Client struct {
 	ID, Name string
@@ -78,9 +81,9 @@ func All() []Client {
 		{ID: "zed", Name: "Zed",
 			key: "context_servers", dialect: dialect{"", "url", false},
 			folder: below(dotConfig, "zed"), user: []string{"settings.json"}, project: []string{".zed/settings.json"}},
-		{ID: "opencode", Name: "OpenCode", Program: "opencode",
+		{ID: openCode, Name: "OpenCode", Program: "opencode",
 			key: "mcp", dialect: dialect{"{env:NAME}", "url", true},
-			folder: openCode, user: []string{"opencode.json", "opencode.jsonc"},
+			folder: openCodeFolder, user: []string{"opencode.json", "opencode.jsonc"},
 			project: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}},
 	}
 }
@@ -132,7 +135,7 @@ func dotConfig() string {
 	return moved("XDG_CONFIG_HOME", ".config")()
 }
 
-func openCode() string {
+func openCodeFolder() string {
 	return cmp.Or(os.Getenv("OPENCODE_CONFIG_DIR"), filepath.Join(moved("XDG_CONFIG_HOME", ".config")(), "opencode"))
 }
 

@@ -3,7 +3,6 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,12 @@ import (
 
 	"warden/internal/config"
 	"warden/internal/edit"
+)
+
+// The limits of a client's file: how many servers it lists, and the size of each.
+const (
+	maxServers = 1000
+	maxEntry   = 256 << 10
 )
 
 // An Entry is one server in a client's file.
@@ -41,9 +46,18 @@ func (s Source) entries(servers jsontext.Value) ([]Entry, error) {
 	}
 	var all []Entry
 	for name, raw := range edit.Members(servers) {
+		if len(all) == maxServers {
+			return nil, s.tooMany()
+		} else if len(raw) > maxEntry {
+			return nil, &config.InputError{File: s.Path, Err: fmt.Errorf("the server %.80q is %w", name, config.TooLarge(maxEntry))}
+		}
 		all = append(all, s.Entry(name, raw))
 	}
 	return all, nil
+}
+
+func (s Source) tooMany() error {
+	return &config.InputError{File: s.Path, Err: fmt.Errorf("it lists more than the limit of %d servers", maxServers)}
 }
 
 // Entry interprets one of the source's entries.
@@ -176,24 +190,18 @@ func (e Entry) Warden() (args []string, is bool) {
 	return e.Server.Args, program == "warden" || self != "" && e.Server.Command == self
 }
 
+// IsWarden reports whether the entry starts Warden itself.
+func (e Entry) IsWarden() bool {
+	_, is := e.Warden()
+	return is
+}
+
 // Protected returns the registered server that the entry starts through Warden, or "".
 func (e Entry) Protected() string {
 	if args, is := e.Warden(); is && len(args) >= 3 && args[0] == "serve" && args[1] == "--server" {
 		return args[2]
 	}
 	return ""
-}
-
-// Launching returns the entry with another command line, and all else as it is.
-func (e Entry) Launching(argv []string) jsontext.Value {
-	command := gjson.GetBytes(e.Raw, "command")
-	switch {
-	case e.Source.Client.ID == "opencode":
-		return edit.With(e.Raw, "command", argv)
-	case command.IsObject():
-		return edit.With(e.Raw, "command", edit.With(edit.With(jsontext.Value(command.Raw), "path", argv[0]), "args", argv[1:]))
-	}
-	return edit.With(edit.With(e.Raw, "command", argv[0]), "args", argv[1:])
 }
 
 // Argv returns the command line as the client spells it, variables included.
@@ -210,91 +218,4 @@ func (e Entry) Argv() []string {
 		}
 	}
 	return argv
-}
-
-// Reaching returns the entry changed to reach s instead. What is not about
-// reaching a server, such as permissions and time limits, stays.
-func (e Entry) Reaching(s config.Server) jsontext.Value {
-	raw, spelled := e.Raw, e.Source.Client.Spell(s)
-	for _, key := range []string{
-		"type", "transport", "command", "args", "env", "environment", "env_vars", "cwd",
-		"url", "httpUrl", "serverUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var",
-	} {
-		var value jsontext.Value
-		if found := gjson.GetBytes(spelled, key); found.Exists() {
-			value = jsontext.Value(found.Raw)
-		}
-		raw = edit.With(raw, key, value)
-	}
-	return raw
-}
-
-// Spell returns a server as the client's files have it. For a client without
-// variables, they are replaced now.
-func (c Client) Spell(s config.Server) jsontext.Value {
-	raw := jsontext.Value("{}")
-	set := func(key string, value any, wanted bool) {
-		if wanted {
-			raw = edit.With(raw, key, value)
-		}
-	}
-	table := func(key string, m map[string]string) {
-		m = maps.Clone(m)
-		for name, value := range m {
-			m[name] = c.spell(value)
-		}
-		set(key, m, len(m) > 0)
-	}
-	if s.Command == "" {
-		kind := cmp.Or(s.Type, "http")
-		switch c.ID {
-		case "opencode":
-			kind = "remote"
-		case "cline":
-			kind = strings.Replace(kind, "http", "streamableHttp", 1)
-		}
-		set("type", kind, c.dialect.typed || c.ID == Gemini || c.ID == "cline")
-		set(c.dialect.url, c.spell(s.URL), true)
-		if c.ID != Codex {
-			table("headers", s.Headers)
-			return raw
-		}
-		fixed, fromEnv := maps.Clone(s.Headers), map[string]string{}
-		for header, value := range s.Headers {
-			if name := onlyVariable(strings.TrimPrefix(value, "Bearer ")); name != "" && header == "Authorization" && value != "${"+name+"}" {
-				set("bearer_token_env_var", name, true)
-				delete(fixed, header)
-			} else if name := onlyVariable(value); name != "" {
-				fromEnv[header] = name
-				delete(fixed, header)
-			}
-		}
-		table("http_headers", fixed)
-		table("env_http_headers", fromEnv)
-		return raw
-	}
-	argv := []string{c.spell(s.Command)}
-	for _, arg := range s.Args {
-		argv = append(argv, c.spell(arg))
-	}
-	if c.ID == "opencode" {
-		set("type", "local", true)
-		set("command", argv, true)
-		table("environment", s.Env)
-		return raw
-	}
-	set("type", "stdio", c.dialect.typed)
-	set("command", argv[0], true)
-	set("args", argv[1:], true)
-	env, passed := maps.Clone(s.Env), []string{}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if c.ID == Codex && onlyVariable(env[name]) == name {
-			passed = append(passed, name)
-			delete(env, name)
-		}
-	}
-	table("env", env)
-	set("env_vars", passed, len(passed) > 0)
-	set("cwd", c.spell(s.Cwd), s.Cwd != "")
-	return raw
 }

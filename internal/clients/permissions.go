@@ -2,17 +2,12 @@ package clients
 
 import (
 	"cmp"
-	"errors"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"warden/internal/config"
-	"warden/internal/edit"
 )
 
 // Permissions are a user's rules for the tools of one server, as globs over
@@ -37,7 +32,7 @@ func (p *Permissions) add(decision, glob string) {
 	case "auto", "":
 		return
 	}
-	*list = append(slices.DeleteFunc(*list, func(other string) bool { return other == glob }), glob)
+	*list = append(*list, glob)
 }
 
 // exempt lifts the earlier rules for some tools. A denial cannot have exceptions, so one that needs them becomes a question.
@@ -56,36 +51,89 @@ func (p *Permissions) exempt(glob string) {
 	}
 }
 
-type settingsFile struct {
-	gjson.Result
-	own  bool // the user's, and not an administrator's or a project's
-	toml bool
-}
-
-// settings reads those of [Client.Settings] that can be read.
-func (c Client) settings(dir string) (all []settingsFile, err error) {
-	for _, path := range c.Settings(dir) {
-		doc, failed := edit.Read(path)
-		if err = errors.Join(err, failed); failed == nil {
-			all = append(all, settingsFile{gjson.ParseBytes(doc.Get()), config.Within(c.Path(), path), filepath.Ext(path) == ".toml"})
-		}
-	}
-	return all, err
-}
-
 // Permissions reads the rules that the client's settings have for a server,
 // whether or not it still lists that server. Dir is a project, or "".
-func (c Client) Permissions(server, dir string) (p Permissions, err error) {
-	files, err := c.settings(dir)
-	if c.ID == Gemini {
-		p.addGemini(files, server)
+func (c Client) Permissions(server, dir string) (Permissions, error) {
+	return c.Settings().Permissions(Entry{Name: server}, dir)
+}
+
+// Permissions returns the rules for an entry's tools: its own, and those of the settings in dir.
+func (s *Settings) Permissions(e Entry, dir string) (p Permissions, err error) {
+	files, err := s.in(dir)
+	if s.client.ID == Gemini {
+		p.addGemini(files, e.Name)
 	}
-	for _, settings := range files {
-		for _, decision := range []string{"allow", "ask", "deny"} {
-			p.addNamed(decision, settings.Get("permissions."+decision), "mcp__", config.FlatName(server), "__")
+	for _, f := range files {
+		p.addNamed("allow", f.allow, "mcp__", config.FlatName(e.Name), "__")
+		p.addNamed("ask", f.ask, "mcp__", config.FlatName(e.Name), "__")
+		p.addNamed("deny", f.deny, "mcp__", config.FlatName(e.Name), "__")
+	}
+	if s.bars(e, files) {
+		p.add("deny", "*")
+	}
+	p.addOwn(gjson.ParseBytes(e.Raw))
+	return Permissions{Allow: config.KeepLast(p.Allow), Deny: config.KeepLast(p.Deny), Ask: config.KeepLast(p.Ask)}, err
+}
+
+// Everywhere returns the rules for an entry in the projects that it serves. A user's server
+// may have further rules in each; what those deny or ask about needs asking in all.
+func (s *Settings) Everywhere(e Entry, projects []string) (Permissions, error) {
+	p, err := s.Permissions(e, e.Source.Dir)
+	if err != nil || e.Source.Dir != "" {
+		return p, err
+	}
+	for _, dir := range projects {
+		there, err := s.Permissions(e, dir)
+		if err != nil {
+			return p, err
 		}
+		deniedThere := slices.DeleteFunc(there.Deny, func(glob string) bool { return slices.Contains(p.Deny, glob) })
+		p.Ask = config.AlsoAsking(config.AlsoAsking(p.Ask, there.Ask), deniedThere)
 	}
-	return p, err
+	return p, nil
+}
+
+// RestrictsSkill reports whether Claude Code denies a skill in dir, or asks before it. So do settings that cannot be read.
+func (s *Settings) RestrictsSkill(name, dir string) bool {
+	covers := func(rule string) bool {
+		pattern, isSkill := strings.CutPrefix(rule, "Skill")
+		if !isSkill || pattern == "" {
+			return isSkill
+		}
+		names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("(): ", r) })
+		if len(names) > 1 && names[len(names)-1] == "*" && strings.Contains(pattern, " *") {
+			names = names[:len(names)-1] // "with any arguments"
+		}
+		return config.MatchTool(names, name)
+	}
+	files, err := s.in(dir)
+	return err != nil || slices.ContainsFunc(files, func(f settingsFile) bool {
+		return slices.ContainsFunc(f.deny, covers) || slices.ContainsFunc(f.ask, covers)
+	})
+}
+
+// addOwn takes the rules that some clients keep in the server's entry.
+func (p *Permissions) addOwn(entry gjson.Result) {
+	if entry.Get("trust").Bool() {
+		p.add("allow", "*")
+	}
+	for _, tool := range slices.Concat(texts(entry.Get("autoApprove")), texts(entry.Get("alwaysAllow"))) {
+		p.add("allow", tool)
+	}
+	p.ranked = true
+	p.add(entry.Get("default_tools_approval_mode").Str, "*")
+	for tool, rule := range entry.Get("tools").ForEach {
+		p.add(rule.Get("approval_mode").Str, tool.Str)
+	}
+}
+
+// conditional returns what becomes of a rule that depends on more than a tool's name: a
+// person can judge a denial, and an allowance cannot be relied on.
+func conditional(decision string) string {
+	if slices.Contains([]string{"deny", "ask", "ask_user"}, decision) {
+		return "ask"
+	}
+	return ""
 }
 
 func (p *Permissions) addGemini(files []settingsFile, server string) {
@@ -116,8 +164,8 @@ func (p *Permissions) addGemini(files []settingsFile, server string) {
 	}
 	p.ranked = false
 	for _, settings := range files {
-		p.addNamed("allow", settings.Get("tools.allowed"), "mcp_", server, "_")
-		p.addNamed("deny", settings.Get("tools.exclude"), "mcp_", server, "_")
+		p.addNamed("allow", texts(settings.Get("tools.allowed")), "mcp_", server, "_")
+		p.addNamed("deny", texts(settings.Get("tools.exclude")), "mcp_", server, "_")
 	}
 	if lists(listed(files, "mcp.excluded"), server) {
 		p.add("deny", "*")
@@ -125,19 +173,19 @@ func (p *Permissions) addGemini(files []settingsFile, server string) {
 }
 
 // addNamed takes the rules that spell a tool as prefix, server, separator and name.
-func (p *Permissions) addNamed(decision string, rules gjson.Result, prefix, server, separator string) {
-	for _, rule := range rules.Array() {
-		name, _, conditional := strings.Cut(rule.Str, "(")
+func (p *Permissions) addNamed(decision string, rules []string, prefix, server, separator string) {
+	full := prefix + server + separator
+	for _, rule := range rules {
+		name, _, hasArguments := strings.Cut(rule, "(")
 		decision := decision
-		if conditional { // It depends on arguments, which a person can judge.
-			decision = map[string]string{"ask": "ask", "deny": "ask"}[decision]
+		if hasArguments {
+			decision = conditional(decision)
 		}
-		full := prefix + server + separator
 		head, tail, starred := strings.Cut(name, "*")
 		switch {
 		case decision == "allow" && starred && separator == "__" && !strings.HasPrefix(name, full):
 			// Claude Code skips an allowance that does not spell out the server.
-		case name == prefix+server || starred && tail == "" && strings.HasPrefix(full, head):
+		case name == full[:len(full)-len(separator)] || starred && tail == "" && strings.HasPrefix(full, head):
 			p.add(decision, "*")
 		case strings.HasPrefix(name, full):
 			p.add(decision, name[len(full):])
@@ -150,11 +198,11 @@ func (p *Permissions) addNamed(decision string, rules gjson.Result, prefix, serv
 func (p *Permissions) addGeminiRule(rule gjson.Result, server string) {
 	decision, tools, of := rule.Get("decision").Str, rule.Get("toolName"), rule.Get("mcpName").Str
 	if slices.ContainsFunc([]string{"argsPattern", "toolAnnotations", "subagent", "modes", "interactive"}, func(key string) bool { return rule.Get(key).Exists() }) {
-		decision = map[string]string{"ask_user": "ask", "deny": "ask"}[decision]
+		decision = conditional(decision)
 	}
 	switch {
 	case of == "":
-		p.addNamed(decision, tools, "mcp_", server, "_")
+		p.addNamed(decision, texts(tools), "mcp_", server, "_")
 	case of != server && of != "*":
 	case !tools.Exists():
 		p.add(decision, "*")
@@ -163,88 +211,4 @@ func (p *Permissions) addGeminiRule(rule gjson.Result, server string) {
 			p.add(decision, strings.TrimPrefix(tool.Str, "mcp_"+server+"_"))
 		}
 	}
-}
-
-// Permissions returns the rules for the entry's tools: its own, and those of the client's settings in dir.
-func (e Entry) Permissions(dir string) (Permissions, error) {
-	p, err := e.Source.Client.Permissions(e.Name, dir)
-	v := gjson.ParseBytes(e.Raw)
-	if v.Get("trust").Bool() {
-		p.add("allow", "*")
-	}
-	for _, tool := range slices.Concat(v.Get("autoApprove").Array(), v.Get("alwaysAllow").Array()) {
-		p.add("allow", tool.Str)
-	}
-	if files, _ := e.Source.Client.settings(dir); e.barred(files) {
-		p.add("deny", "*")
-	}
-	p.ranked = true
-	p.add(v.Get("default_tools_approval_mode").Str, "*")
-	for tool, rule := range v.Get("tools").ForEach {
-		p.add(rule.Get("approval_mode").Str, tool.Str)
-	}
-	return p, err
-}
-
-// Settings returns the files that hold an assistant's rules and switches: the
-// user's, an administrator's, and those of the project dir unless that is "".
-func (c Client) Settings(dir string) []string {
-	var own, project []string
-	switch c.ID {
-	case ClaudeCode:
-		own = []string{c.Path("settings.json"), filepath.Join(systemFolder("claude-code", "ClaudeCode", `C:\Program Files\ClaudeCode`), "managed-settings.json")}
-		project = []string{".claude/settings.json", ".claude/settings.local.json"}
-	case Codex:
-		own, project = c.userFiles(), c.project
-	case Gemini:
-		system := systemFolder("gemini-cli", "GeminiCli", `C:\ProgramData\gemini-cli`)
-		own, project = append(c.userFiles(), filepath.Join(system, "settings.json")), c.project
-		for _, folder := range []string{c.Path("policies"), filepath.Join(system, "policies")} {
-			files, _ := os.ReadDir(folder)
-			for _, file := range files {
-				if filepath.Ext(file.Name()) == ".toml" {
-					own = append(own, filepath.Join(folder, file.Name()))
-				}
-			}
-		}
-	}
-	for _, name := range project {
-		if path := filepath.Join(dir, filepath.FromSlash(name)); dir != "" && !slices.Contains(own, path) {
-			own = append(own, path)
-		}
-	}
-	return own
-}
-
-func systemFolder(linux, mac, windows string) string {
-	switch runtime.GOOS {
-	case "darwin":
-		return "/Library/Application Support/" + mac
-	case "windows":
-		return windows
-	}
-	return "/etc/" + linux
-}
-
-// Projects returns the folders in which Claude Code has been used, each with the
-// servers that are switched off there. Other clients give none.
-func (c Client) Projects() map[string][]string {
-	projects := map[string][]string{}
-	if c.ID != ClaudeCode {
-		return projects
-	}
-	if doc, err := edit.Read(c.userFiles()[0]); err == nil {
-		for dir, settings := range edit.Members(doc.Get("projects")) {
-			projects[dir] = switchedOff(settings)
-		}
-	}
-	return projects
-}
-
-// switchedOff returns the servers that Claude Code's record of a project switches off.
-func switchedOff(project []byte) (names []string) {
-	for _, name := range gjson.GetBytes(project, "disabledMcpServers").Array() {
-		names = append(names, name.Str)
-	}
-	return names
 }

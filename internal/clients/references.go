@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"bytes"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,9 +24,9 @@ func (c Client) References(dirs []string) (all []Reference) {
 	if c.Program == "" {
 		return nil
 	}
-	settings, folders := c.Settings(""), []string{c.Path()}
+	settings, folders := c.SettingsFiles(""), []string{c.Path()}
 	for _, dir := range dirs {
-		settings, folders = append(settings, c.Settings(dir)...), append(folders, filepath.Join(dir, "."+c.Program))
+		settings, folders = append(settings, c.SettingsFiles(dir)...), append(folders, filepath.Join(dir, "."+c.Program))
 	}
 	for _, folder := range folders {
 		if c.ID == Codex {
@@ -35,13 +36,15 @@ func (c Client) References(dirs []string) (all []Reference) {
 			paths, _ := filepath.Glob(filepath.Join(folder, kind[1], "*.md"))
 			deeper, _ := filepath.Glob(filepath.Join(folder, kind[1], "*", "*.md"))
 			for _, path := range append(paths, deeper...) {
-				text, _ := config.ReadText(path) // What cannot be read refers to nothing.
-				all = append(all, Reference{kind[0], path, string(text)})
+				// What cannot be read refers to nothing.
+				if raw, _ := config.ReadRegular(path, config.MaxFile); bytes.Contains(config.Text(raw), []byte("mcp_")) {
+					all = append(all, Reference{kind[0], path, string(config.Text(raw))})
+				}
 			}
 		}
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(settings))) {
-		if doc, err := edit.Read(path); err == nil {
+		if doc, err := edit.Read(path); err == nil && doc.Get("hooks") != nil {
 			all = append(all, Reference{"a hook", path, gjson.GetBytes(doc.Get("hooks"), "@values.#.#.matcher").Raw})
 		}
 	}

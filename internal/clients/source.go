@@ -3,7 +3,6 @@ package clients
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -58,7 +57,7 @@ func (c Client) userFiles() []string {
 		return []string{filepath.Join(moved("CLAUDE_CONFIG_DIR")(), ".claude.json")}
 	}
 	var paths []string
-	if path := os.Getenv("OPENCODE_CONFIG"); c.ID == "opencode" && path != "" {
+	if path := os.Getenv("OPENCODE_CONFIG"); c.ID == openCode && path != "" {
 		paths = append(paths, config.Absolute(path))
 	}
 	for _, name := range c.user {
@@ -106,7 +105,13 @@ func (c Client) Servers(dir string) ([]Entry, error) {
 		}
 		errs = append(errs, err)
 	}
-	c.applySettings(all)
+	settings := c.Settings()
+	for i := range all {
+		settings.mark(&all[i])
+	}
+	if c.ID == Codex || c.ID == openCode {
+		markMerged(all)
+	}
 	return all, errors.Join(errs...)
 }
 
@@ -117,14 +122,15 @@ func (s Source) withLocal(doc *edit.Doc) ([]Entry, error) {
 		return all, err
 	}
 	for dir, project := range edit.Members(doc.Get("projects")) {
-		for name, servers := range edit.Members(project) {
-			if name == s.Client.key {
-				entries, localErr := s.Client.local(s.Path, dir).entries(servers)
-				for i, e := range entries {
-					entries[i].Disabled = e.Disabled || slices.Contains(switchedOff(project), e.Name)
-				}
-				all, err = append(all, entries...), cmp.Or(err, localErr)
+		entries, localErr := s.Client.local(s.Path, dir).entries(edit.Member(project, s.Client.key))
+		if len(entries) > 0 { // The rest of a project's record is its history, which may be long.
+			off := switchedOff(project)
+			for i, e := range entries {
+				entries[i].Disabled = e.Disabled || slices.Contains(off, e.Name)
 			}
+		}
+		if all, err = append(all, entries...), cmp.Or(err, localErr); len(all) > maxServers {
+			return nil, s.tooMany()
 		}
 	}
 	return all, err
@@ -132,7 +138,7 @@ func (s Source) withLocal(doc *edit.Doc) ([]Entry, error) {
 
 // In returns the source as it is in doc: newer OpenCode files keep their servers one level down.
 func (s Source) In(doc *edit.Doc) Source {
-	if nested := []string{"mcp", "servers"}; s.Client.ID == "opencode" && doc.Get(nested...) != nil && doc.Get("mcp", "servers", "type").Kind() != '"' {
+	if nested := []string{"mcp", "servers"}; s.Client.ID == openCode && doc.Get(nested...) != nil && doc.Get("mcp", "servers", "type").Kind() != '"' {
 		s.Key = nested
 	}
 	return s
@@ -181,7 +187,7 @@ func Identify(path, dir string) (Source, *edit.Doc, error) {
 		}
 	}
 	if len(byKey) == 0 {
-		return Source{}, nil, &config.InputError{File: path, Err: fmt.Errorf("it lists no servers under mcpServers, mcp_servers, servers, context_servers or mcp")}
+		return Source{}, nil, &config.InputError{File: path, Err: errors.New("it lists no servers under mcpServers, mcp_servers, servers, context_servers or mcp")}
 	}
 	return byKey[0], doc, nil
 }

@@ -7,30 +7,24 @@ import (
 	"github.com/tidwall/gjson"
 
 	"warden/internal/config"
-	"warden/internal/edit"
 )
 
-// applySettings marks the entries that the client's other files switch off, or
-// that would mean something else to them with another command line.
-func (c Client) applySettings(entries []Entry) {
-	read := map[string][]settingsFile{}
-	for i := range entries {
-		e := &entries[i]
-		files, ok := read[e.Source.Dir]
-		if !ok {
-			files, _ = c.settings(e.Source.Dir) // Permissions reports it.
-			read[e.Source.Dir] = files
-		}
-		e.Disabled = e.Disabled || e.barred(files)
-		if slices.ContainsFunc(listed(files, "allowedMcpServers"), func(rule gjson.Result) bool { return !rule.Get("serverName").Exists() }) {
-			e.block("allowedMcpServers admits servers by their command or address, which would change")
-		}
-		// These two merge a project's entry into the user's, where others replace it.
-		if (c.ID == Codex || c.ID == "opencode") && e.Source.Scope == User {
-			for _, other := range entries {
-				if other.Name == e.Name && other.Source.Scope == Project {
-					e.block(other.Source.Path + " changes it for that project")
-				}
+// mark notes in an entry that the settings switch it off, or that it would mean
+// something else to them with another command line.
+func (s *Settings) mark(e *Entry) {
+	files, _ := s.in(e.Source.Dir) // Permissions reports it.
+	e.Disabled = e.Disabled || s.bars(*e, files)
+	if slices.ContainsFunc(listed(files, "allowedMcpServers"), func(rule gjson.Result) bool { return !rule.Get("serverName").Exists() }) {
+		e.block("allowedMcpServers admits servers by their command or address, which would change")
+	}
+}
+
+// markMerged is for the clients that merge a project's entry into the user's, where others replace it.
+func markMerged(entries []Entry) {
+	for _, project := range entries {
+		for i, e := range entries {
+			if e.Name == project.Name && e.Source.Scope == User && project.Source.Scope == Project {
+				entries[i].block(project.Source.Path + " changes it for that project")
 			}
 		}
 	}
@@ -49,17 +43,17 @@ func lists(names []gjson.Result, name string) bool {
 	return slices.ContainsFunc(names, func(other gjson.Result) bool { return strings.EqualFold(strings.TrimSpace(other.Str), name) })
 }
 
-// barred reports whether settings keep the client from starting the entry.
-func (e Entry) barred(files []settingsFile) bool {
-	switch c := e.Source.Client; c.ID {
+// bars reports whether files keep the client from starting one of its entries.
+func (s *Settings) bars(e Entry, files []settingsFile) bool {
+	switch e.Source.Client.ID {
 	case Gemini:
 		omits := func(f settingsFile) bool {
 			only := f.Get("mcp.allowed").Array()
 			return len(only) > 0 && !lists(only, e.Name)
 		}
 		// `gemini mcp disable` writes this file. One that cannot be read switches every server off.
-		toggles, err := edit.Read(c.Path("mcp-server-enablement.json"))
-		return err != nil || toggles.Get(strings.ToLower(e.Name), "enabled").Kind() == 'f' ||
+		toggles := s.file(s.client.Path("mcp-server-enablement.json"))
+		return toggles.err != nil || toggles.Get(gjson.Escape(strings.ToLower(e.Name))+".enabled").Type == gjson.False ||
 			lists(listed(files, "mcp.excluded"), e.Name) || slices.ContainsFunc(files, omits)
 	case ClaudeCode:
 		limited := slices.ContainsFunc(files, func(f settingsFile) bool { return f.Get("allowedMcpServers").IsArray() })
@@ -80,4 +74,24 @@ func (e Entry) fits(rule gjson.Result) bool {
 			expanded, _ := config.Expand(word.Str)
 			return expanded == arg
 		})
+}
+
+// HooksOff returns the setting and its file, if there is one, that stops an assistant from running Warden's hooks in dir.
+func (c Client) HooksOff(dir string) (key, path string) {
+	settings := c.Settings()
+	for _, path := range c.SettingsFiles(dir) {
+		f := settings.file(path)
+		for _, off := range []struct {
+			key   string
+			value gjson.Type
+		}{{"disableAllHooks", gjson.True}, {"allowManagedHooksOnly", gjson.True}, {"features.hooks", gjson.False}, {"hooksConfig.enabled", gjson.False}} {
+			if f.Get(off.key).Type == off.value {
+				return off.key, path
+			}
+		}
+		if strings.Contains(f.Get("hooksConfig.disabled").Raw, " hook "+c.ID) {
+			return "hooksConfig.disabled", path
+		}
+	}
+	return "", ""
 }

@@ -26,9 +26,9 @@ func (e *Entry) translate(text string) string {
 		switch braced := strings.HasPrefix(ref, "${"); {
 		case c.ID == Gemini && ref[0] == '$':
 			return "${" + inside + "}"
-		case c.ID == "opencode" && ref[0] == '{' && isEnv, c.dialect.variable == "${env:NAME}" && braced && isEnv:
+		case c.ID == openCode && ref[0] == '{' && isEnv, c.dialect.variable == "${env:NAME}" && braced && isEnv:
 			return "${" + name + ":-}"
-		case c.ID == "opencode" && ref[0] == '{':
+		case c.ID == openCode && ref[0] == '{':
 		case !braced || c.ID == ClaudeCode:
 			return ref
 		case c.dialect.variable != "${env:NAME}":

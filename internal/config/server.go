@@ -74,42 +74,6 @@ type Entry struct {
 	Server
 }
 
-// Offers reports whether the allow and deny lists let an agent see and call a tool.
-func (s Server) Offers(tool string) bool {
-	return !MatchTool(s.DenyTools, tool) && (s.AllowTools == nil || MatchTool(s.AllowTools, tool))
-}
-
-// MatchTool reports whether a tool's name fits one of the globs.
-func MatchTool(globs []string, tool string) bool {
-	// Names are not paths: a star has to cross a slash, or a deny list would miss.
-	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		matched, _ := path.Match(flat(glob), flat(tool))
-		return matched || glob == tool || glob == FlatName(tool)
-	})
-}
-
-// Asks reports whether a tool needs a person's approval behind the five tools.
-// The last glob that fits decides, and one that starts with ! exempts.
-func (s Server) Asks(tool string) bool {
-	for _, glob := range slices.Backward(s.AskTools) {
-		if glob, exempts := strings.CutPrefix(glob, "!"); MatchTool([]string{glob}, tool) {
-			return !exempts
-		}
-	}
-	return false
-}
-
-// FlatName returns a server's or a tool's name as assistants spell it in their rules.
-func FlatName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			return r
-		}
-		return '_'
-	}, name)
-}
-
 // Validate reports why the entry cannot be used.
 func (e Entry) Validate() error {
 	if err := ValidName(e.Name); err != nil {

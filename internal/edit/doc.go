@@ -41,7 +41,10 @@ func Read(path string) (*Doc, error) {
 	if err == nil {
 		err = d.parse()
 	}
-	return d, err
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 func load(path string) (*Doc, error) {

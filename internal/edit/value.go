@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // lenient accepts half a surrogate pair, which assistants leave in their history
@@ -77,6 +78,14 @@ func Members(object jsontext.Value) iter.Seq2[string, jsontext.Value] {
 			}
 		}
 	}
+}
+
+// Member returns the value under name in a valid object, or nil.
+func Member(object jsontext.Value, name string) jsontext.Value {
+	if found := gjson.GetBytes(object, gjson.Escape(name)); found.Exists() && object.Kind() == '{' {
+		return jsontext.Value(found.Raw)
+	}
+	return nil
 }
 
 // Elements returns the values of a list.

@@ -173,7 +173,7 @@ func (a *Addition) Credentials() []string { return clients.Needs(config.Server{E
 
 // Try starts the server in its sandbox, and pins what it declares.
 func (a *Addition) Try(ctx context.Context) (err error) {
-	if a.Tools, a.lock, err = try(ctx, withStandIns(a.Entry), a.Entry.Scope, a.text); err != nil {
+	if a.Tools, a.lock, err = rehearse(ctx, withStandIns(a.Entry), a.Entry.Scope, a.text); err != nil {
 		return fmt.Errorf("%w\nNothing was registered. 'warden add --help' shows how to grant it more, and how to give it arguments", err)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"warden/internal/durable"
 	"warden/internal/edit"
 	"warden/internal/guard"
+	"warden/internal/plain"
 	"warden/internal/setup/packs"
 )
 
@@ -29,7 +30,7 @@ type added struct {
 func (a *Addition) Plans() (own, client *edit.Plan, err error) {
 	own, client = &edit.Plan{Kind: addKind}, &edit.Plan{Kind: addKind}
 	own.Write(a.Policy.Path, a.text, 0o600) // The sandbox is in place before an entry leads to it.
-	if _, err := os.Stat(a.PolicyFile); a.PolicyFile != "" && err != nil {
+	if a.PolicyFile != "" && !durable.Exists(a.PolicyFile) {
 		own.Write(config.Absolute(a.PolicyFile), a.text, 0o600)
 	}
 	r, err := OpenRegistry(own)
@@ -40,7 +41,7 @@ func (a *Addition) Plans() (own, client *edit.Plan, err error) {
 	held, taken := r.In(record.Scope)[record.Name]
 	switch {
 	case taken && !a.same(held):
-		return nil, nil, config.Invalid("another server is registered as %s; choose a name with --name, or run `warden remove %s` first", record.Name, shellWord(record.Name))
+		return nil, nil, config.Invalid("another server is registered as %s; choose a name with --name, or run `warden remove %s` first", record.Name, plain.ShellWord(record.Name))
 	case taken:
 		a.lock = nil
 		if others := record.others(); len(others) > 0 {
@@ -80,11 +81,11 @@ func (a *Addition) planEntry(p *edit.Plan) error {
 	} else if raw != nil {
 		return config.Invalid("%s already has a server named %s; choose a name with --name, or protect that one with `warden setup`", c.Name, a.Entry.Name)
 	}
-	launcher := Launcher(binary, "serve", "--server", a.Entry.Name)
+	entry := launcher(binary, "serve", "--server", a.Entry.Name)
 	if c.PassesVariables() { // Any other would need the values written down.
-		launcher = Forwarding(c, launcher, a.Entry.Server)
+		entry = forwarding(c, entry, a.Entry.Server)
 	}
-	f.Set(c.Spell(launcher), key...)
+	f.Set(c.Spell(entry), key...)
 	p.Subject = subject(source.Path, key)
 	p.Say("%s: add the server %s", c.Name, a.Entry.Name)
 	return nil

@@ -21,57 +21,49 @@ func Gateway(entries []clients.Entry) (clients.Entry, bool) {
 	return clients.Entry{}, false
 }
 
-// GatewayRules returns a client's rules for the five tools, whether or not it has them yet.
-func GatewayRules(c clients.Client, entries []clients.Entry, dir string) (clients.Permissions, error) {
-	e, ok := Gateway(entries)
-	if !ok {
-		e = clients.Entry{Name: config.Builtin, Source: clients.Source{Client: c}}
-	}
-	return e.Permissions(dir)
-}
-
 // PlanGateway plans that a client has the five tools, and passes them the variables that servers refer to.
-func PlanGateway(c clients.Client, servers []config.Server) (*edit.Plan, error) {
+// Entries are the client's.
+func PlanGateway(c clients.Client, entries []clients.Entry, servers []config.Server) (*edit.Plan, error) {
 	p := &edit.Plan{Kind: GatewayKind, Subject: c.ID}
-	entries, err := c.Servers("")
-	if err != nil {
-		return nil, err
-	}
 	if e, ok := Gateway(entries); ok {
 		f, err := p.Open(e.Source.Path)
 		if err != nil {
 			return nil, err
 		}
-		if raw, _ := edit.Merge(e.Reaching(e.Server), e.Reaching(Forwarding(c, e.Server, servers...)), e.Raw); !edit.Same(raw, e.Raw) {
+		if raw, _ := edit.Merge(e.Reaching(e.Server), e.Reaching(forwarding(c, e.Server, servers...)), e.Raw); !edit.Same(raw, e.Raw) {
 			f.Replace(e.Raw, raw, e.Key()...)
 			p.Say("%s: pass %s the variables that its servers need", c.Name, e.Name)
 		}
 		return p, nil
 	}
+	return p, addGateway(p, c, entries, servers)
+}
+
+func addGateway(p *edit.Plan, c clients.Client, entries []clients.Entry, servers []config.Server) error {
 	binary, err := Binary(p)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	source, err := c.Source(clients.User, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	f, err := p.Open(source.Path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	name := config.Builtin
-	for slices.ContainsFunc(entries, func(e clients.Entry) bool { return e.Name == name }) {
+	for slices.ContainsFunc(entries, func(e clients.Entry) bool { return e.Name == name && e.Source.Scope != clients.Project }) {
 		name += "-gateway"
 	}
-	f.Set(c.Spell(Forwarding(c, Launcher(binary, "serve"), servers...)), append(source.In(f.Doc()).Key, name)...)
+	f.Set(c.Spell(forwarding(c, launcher(binary, "serve"), servers...)), append(source.In(f.Doc()).Key, name)...)
 	if c.ID == clients.Gemini && len(edit.Elements(f.Get("mcp", "allowed"))) > 0 {
 		f.Append(name, "mcp", "allowed")
 	}
 	p.Say("%s: add the server %s, with its five tools", c.Name, name)
 	r, err := config.Load()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var earlier []place
 	for _, e := range r.All() {
@@ -81,7 +73,7 @@ func PlanGateway(c clients.Client, servers []config.Server) (*edit.Plan, error) 
 		p.Say("%s: through those it also reaches the servers that are registered already (%d)", c.Name, len(earlier))
 	}
 	p.Data = edit.Value(earlier)
-	return p, p.Err()
+	return p.Err()
 }
 
 // A place identifies a registered server.
@@ -99,7 +91,7 @@ func AddedBehind(r *config.Registry, client string, manifests []*edit.Manifest) 
 	}
 	explained := decode[[]place](manifests[i].Data)
 	for _, m := range manifests {
-		for _, loan := range Loans(m) {
+		for _, loan := range loansOf(m) {
 			explained = append(explained, place{loan.As.Scope, loan.As.Name})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"warden/internal/config"
 	"warden/internal/durable"
 	"warden/internal/edit"
+	"warden/internal/plain"
 	"warden/internal/setup/packs"
 )
 
@@ -31,7 +32,7 @@ func Generate(p packs.Pack, runtime, data, output string) (assignments string, e
 	}
 	grants.Command = append(grants.Command, server.Args...)
 	text, err := grants.Policy(output)
-	if err = errors.Join(err, RequireNew(output), RequireNew(output+".pack.json")); err != nil {
+	if err = errors.Join(err, requireNew(output), requireNew(output+".pack.json")); err != nil {
 		return "", err
 	}
 	policy, _ := config.ParsePolicy(output, text)
@@ -43,7 +44,7 @@ func Generate(p packs.Pack, runtime, data, output string) (assignments string, e
 	}{1, p.ID, rt.Release, policy.Digest})
 	for name, value := range server.Env {
 		if !strings.HasPrefix(value, "${") {
-			assignments += name + "=" + shellWord(value) + " "
+			assignments += name + "=" + plain.ShellWord(value) + " "
 		}
 	}
 	return assignments, errors.Join(durable.WriteFile(output, text, 0o644), durable.WriteFile(output+".pack.json", append(record, '\n'), 0o644))

@@ -1,9 +1,6 @@
 package setup
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -31,8 +28,8 @@ func NewLoan(e clients.Entry, as config.Entry) Loan {
 	return Loan{e.Source.Client.ID, e.Source.Path, e.Key(), e.Source.Dir, as}
 }
 
-// Loans returns those of a manifest.
-func Loans(m *edit.Manifest) []Loan {
+// loansOf returns those of a manifest.
+func loansOf(m *edit.Manifest) []Loan {
 	if m.Kind != "setup" && m.Kind != "migrate" {
 		return nil
 	}
@@ -43,80 +40,107 @@ func Loans(m *edit.Manifest) []Loan {
 // token that has changed in the registry. One that another client still starts
 // through Warden stays registered.
 func HandBack(m *edit.Manifest) (notes []string, err error) {
-	r, err := config.Load()
-	if err != nil {
+	h := handover{Manifest: m, docs: map[string]*edit.Doc{}}
+	if h.registry, err = config.Load(); err != nil {
 		return nil, err
 	}
-	registry, err := edit.Read(config.RegistryPath())
-	if err != nil {
+	if h.all, err = edit.Manifests(); err != nil {
 		return nil, err
 	}
-	var gone []config.Entry
-	for _, loan := range Loans(m) {
-		now, registered := r.In(loan.As.Scope)[loan.As.Name]
-		if !registered {
-			continue
-		}
-		now = packs.Before(now, loan.As.Server)
-		if c := m.Change(loan.Path, loan.Key); c != nil {
-			note, err := packs.ReturnData(context.Background(), now, loan.entry(c.Old).Server, loan.As.Scope)
-			if err != nil {
-				return notes, err
-			} else if note != "" {
-				notes = append(notes, note)
+	for _, loan := range loansOf(m) {
+		if now, registered := h.registry.In(loan.As.Scope)[loan.As.Name]; registered {
+			if err := h.toClient(loan, packs.Before(now, loan.As.Server)); err != nil {
+				return h.notes, err
 			}
-		}
-		loan.follow(m)
-		if c := m.Change(loan.Path, loan.Key); c != nil && !edit.Same(c.Old, c.New) && !sameServer(now, loan.As.Server) {
-			if updated := loan.updated(c.Old, now); updated != nil {
-				m.Amend(loan.Path, loan.Key, updated, c.New)
-				notes = append(notes, fmt.Sprintf("%s goes back with the changes made to it in Warden", loan.Key[len(loan.Key)-1]))
-			}
-		}
-		key := RegistryKey(loan.As.Scope, loan.As.Name)
-		switch c, current := m.Change(registry.Path, key), edit.Value(registry.Get(key...)); {
-		case c == nil:
-		case stillUsed(m, loan.As): // With its limits, too.
-			m.Amend(registry.Path, key, current, current)
-		case c.Old == nil:
-			if gone = append(gone, loan.As); !edit.Same(current, c.New) {
-				m.Amend(registry.Path, key, nil, current)
-			}
+			h.fromRegistry(loan.As)
 		}
 	}
 	kept, err := m.Undo()
 	if err == nil {
-		for _, e := range gone {
+		for _, e := range h.gone {
 			guard.Forget(e)
 		}
 	}
-	return append(notes, kept...), err
+	return append(h.notes, kept...), err
 }
 
-// follow adapts the undo to an entry whose command line the user has edited, since
+// A handover amends a manifest, so that undoing it gives back today's servers.
+type handover struct {
+	*edit.Manifest
+	all      []*edit.Manifest
+	registry *config.Registry
+	docs     map[string]*edit.Doc // by path; nil if it cannot be read, which Undo reports
+
+	notes []string
+	gone  []config.Entry // from the registry, once it is undone
+}
+
+// current returns the value at key in a file, or nil.
+func (h *handover) current(path string, key []string) jsontext.Value {
+	doc, read := h.docs[path]
+	if !read {
+		doc, _ = edit.Read(path)
+		h.docs[path] = doc
+	}
+	if doc == nil {
+		return nil
+	}
+	return edit.Value(doc.Get(key...))
+}
+
+// toClient sees to it that the client gets the server as it is now, and its data.
+func (h *handover) toClient(l Loan, now config.Server) error {
+	c := h.Change(l.Path, l.Key)
+	if c == nil {
+		return nil
+	}
+	note, err := packs.ReturnData(now, l.entry(c.Old).Server, l.As.Scope)
+	if err != nil {
+		return err
+	} else if note != "" {
+		h.notes = append(h.notes, note)
+	}
+	h.followEdits(l, c)
+	if !edit.Same(c.Old, c.New) && !sameServer(now, l.As.Server) {
+		if updated := l.updated(c.Old, now); updated != nil {
+			h.Amend(l.Path, l.Key, updated, c.New)
+			h.notes = append(h.notes, l.Key[len(l.Key)-1]+" goes back with the changes made to it in Warden")
+		}
+	}
+	return nil
+}
+
+// fromRegistry sees to it that a server leaves the registry however it has changed there, unless a later plan relies on it.
+func (h *handover) fromRegistry(e config.Entry) {
+	path, key := config.RegistryPath(), RegistryKey(e.Scope, e.Name)
+	relies := func(other *edit.Manifest) bool {
+		return other.Order > h.Order && slices.ContainsFunc(loansOf(other), func(l Loan) bool { return l.As.Name == e.Name && l.As.Scope == e.Scope })
+	}
+	switch c, now := h.Change(path, key), h.current(path, key); {
+	case c == nil:
+	case slices.ContainsFunc(h.all, relies): // With its limits, too.
+		h.Amend(path, key, now, now)
+	case c.Old == nil:
+		if h.gone = append(h.gone, e); !edit.Same(now, c.New) {
+			h.Amend(path, key, nil, now)
+		}
+	}
+}
+
+// followEdits adapts c to an entry whose command line the user has edited, since
 // half of theirs with half of the old one would start nothing.
-func (l Loan) follow(m *edit.Manifest) {
-	c := m.Change(l.Path, l.Key)
-	doc, err := edit.Read(l.Path)
-	if c == nil || c.New == nil || err != nil || doc.Get(l.Key...) == nil {
+func (h *handover) followEdits(l Loan, c *edit.Change) {
+	if c.New == nil || h.current(l.Path, l.Key) == nil {
 		return
 	}
-	now, written := l.entry(doc.Get(l.Key...)), l.entry(c.New)
+	now, written := l.entry(h.current(l.Path, l.Key)), l.entry(c.New)
 	switch {
 	case slices.Equal(now.Argv(), written.Argv()):
 	case now.Protected() == written.Protected():
-		m.Amend(l.Path, l.Key, c.Old, written.Launching(now.Argv()))
+		h.Amend(l.Path, l.Key, c.Old, written.Launching(now.Argv()))
 	default: // It is their own server again.
-		m.Amend(l.Path, l.Key, now.Raw, now.Raw)
+		h.Amend(l.Path, l.Key, now.Raw, now.Raw)
 	}
-}
-
-// stillUsed reports whether a later plan relies on a server that m registered.
-func stillUsed(m *edit.Manifest, e config.Entry) bool {
-	all, _ := edit.Manifests()
-	return slices.ContainsFunc(all, func(other *edit.Manifest) bool {
-		return other.Order > m.Order && slices.ContainsFunc(Loans(other), func(l Loan) bool { return l.As.Name == e.Name && l.As.Scope == e.Scope })
-	})
 }
 
 // entry interprets the client's entry as it was at some time.
@@ -143,56 +167,4 @@ func (l Loan) updated(old jsontext.Value, now config.Server) jsontext.Value {
 		return raw
 	}
 	return e.Reaching(s)
-}
-
-// returnServers plans that clients get the servers that they would otherwise
-// lose by the undoing of some manifests: those added behind five tools that are
-// gone, and those that a renamed or copied entry starts. Before is the registry as
-// it was. With no manifests at all, every protected entry gets its server back.
-func returnServers(p *edit.Plan, undone []*edit.Manifest, before *config.Registry) error {
-	r, err := config.Load()
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for _, c := range clients.All() {
-		entries, err := c.Servers("")
-		errs = append(errs, err)
-		for _, e := range entries {
-			_, stays := r.Find(ScopeOf(e), e.Protected())
-			if held, ok := before.Find(ScopeOf(e), e.Protected()); ok && (!stays || len(undone) == 0) {
-				f, err := p.Open(e.Source.Path)
-				if errs = append(errs, err); err == nil {
-					f.Set(e.Reaching(held.Server), e.Key()...)
-					p.Say("%s: start %s directly again", c.Name, Label(e))
-				}
-			}
-		}
-		if _, still := Gateway(entries); !still {
-			for _, e := range AddedBehind(r, c.ID, undone) {
-				errs = append(errs, returnServer(p, c, e))
-			}
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func returnServer(p *edit.Plan, c clients.Client, e config.Entry) error {
-	source, err := c.Source(clients.User, "")
-	if e.Scope != "" {
-		source, err = c.Source(clients.Local, e.Scope)
-	}
-	if err != nil {
-		p.Say("%s stays in Warden's registry only: %s keeps no private servers for a project", e.Name, c.Name)
-		return nil
-	}
-	f, err := p.Open(source.Path)
-	if err != nil {
-		return err
-	}
-	if key := append(source.In(f.Doc()).Key, e.Name); f.Get(key...) == nil {
-		f.Set(c.Spell(e.Server), key...)
-		p.Say("%s now starts %s itself, without Warden's sandbox or limits on its tools", c.Name, e.Name)
-	}
-	return nil
 }

@@ -9,16 +9,16 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 
 	"warden/internal/clients"
 	"warden/internal/config"
 	"warden/internal/edit"
+	"warden/internal/plain"
 )
 
-// Events returns the hook events that Warden registers with an assistant. The
+// events returns the hook events that Warden registers with an assistant. The
 // first is the one before a tool runs.
-func Events(c clients.Client) []string {
+func events(c clients.Client) []string {
 	common := []string{"PreToolUse", "PostToolUse", "UserPromptSubmit", "SessionStart", "SessionEnd", "Stop",
 		"PermissionRequest", "PreCompact", "PostCompact", "SubagentStart", "SubagentStop"}
 	switch c.ID {
@@ -36,7 +36,7 @@ func Events(c clients.Client) []string {
 // Assistant returns the client with this name, if it is one that has hooks.
 func Assistant(name string) (clients.Client, error) {
 	c, err := clients.Find(name)
-	if err != nil || Events(c) == nil {
+	if err != nil || events(c) == nil {
 		return c, config.Invalid("no assistant with hooks is named %q; there are %s, %s and %s", name, clients.ClaudeCode, clients.Codex, clients.Gemini)
 	}
 	return c, nil
@@ -80,12 +80,12 @@ func newHandler(c clients.Client, event, binary string) handler {
 	}
 	// Only the hook before a tool may block when it cannot run. Gemini blocks on
 	// any missing program, and all three on the exit code of a crash.
-	guards := event == Events(c)[0]
+	guards := event == events(c)[0]
 	if guards && c.ID != clients.Gemini {
 		h.OnFailure = "block"
 	}
 	advice := fmt.Sprintf("Warden could not check this call, so it is blocked. To recover, run warden install %s in a terminal, or take the Warden hooks out of the settings of %s.", c.ID, c.Name)
-	posix := shellWord(binary) + " hook " + c.ID
+	posix := plain.ShellWord(binary) + " hook " + c.ID
 	// PowerShell takes curly quotes for straight ones.
 	powerShell := "& '" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(binary) + "' hook " + c.ID
 	switch windows := runtime.GOOS == "windows"; {
@@ -101,13 +101,6 @@ func newHandler(c clients.Client, event, binary string) handler {
 		h.Command = posix + " || true"
 	}
 	return h
-}
-
-func shellWord(s string) string {
-	if quoted, err := syntax.Quote(s, syntax.LangPOSIX); err == nil {
-		return quoted
-	}
-	return s
 }
 
 // ours reports whether a group holds Warden's hook and nothing else.
@@ -168,7 +161,7 @@ func Install(p *edit.Plan, c clients.Client, binary string) error {
 		}
 	}
 	size := p.Size()
-	for _, event := range Events(c) {
+	for _, event := range events(c) {
 		want := edit.Value(group{[]handler{newHandler(c, event, binary)}})
 		for _, g := range edit.Elements(f.Get("hooks", event)) {
 			if ours(c, g) && !edit.Same(g, want) {
@@ -177,7 +170,7 @@ func Install(p *edit.Plan, c clients.Client, binary string) error {
 		}
 		f.Append(want, "hooks", event)
 	}
-	what := fmt.Sprintf("%d hooks", len(Events(c)))
+	what := fmt.Sprintf("%d hooks", len(events(c)))
 	switch c.ID {
 	case clients.Codex:
 		trust.follow(f.Get("hooks"))
@@ -185,7 +178,7 @@ func Install(p *edit.Plan, c clients.Client, binary string) error {
 		what += ", and trust them"
 	case clients.ClaudeCode:
 		f.Append(pipefailRule, "permissions", "allow")
-		f.Append("Bash("+shellWord(binary)+filterRule, "permissions", "allow")
+		f.Append("Bash("+plain.ShellWord(binary)+filterRule, "permissions", "allow")
 		what += ", and allow Warden's output filter"
 	}
 	if p.Size() > size {

@@ -56,13 +56,6 @@ func instructionsKept(c clients.Client) int {
 	return 1 << 20
 }
 
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
 // known lists, by client, the unguarded servers that the user has been told about.
 type known struct {
 	Version int                 `json:"version"`
@@ -83,10 +76,7 @@ func loadKnown() known {
 // unguarded returns the entries that a client starts without Warden.
 func unguarded(c clients.Client, dir string) ([]clients.Entry, error) {
 	entries, err := c.Servers(dir)
-	return slices.DeleteFunc(entries, func(e clients.Entry) bool {
-		_, isWarden := e.Warden()
-		return isWarden || e.Disabled
-	}), err
+	return slices.DeleteFunc(entries, func(e clients.Entry) bool { return e.IsWarden() || e.Disabled }), err
 }
 
 func identity(e clients.Entry) string { return filepath.Join(e.Source.Dir, e.Name) }

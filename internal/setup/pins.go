@@ -3,12 +3,13 @@ package setup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 
 	"warden/internal/clients"
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/guard"
 	"warden/internal/ledger"
 )
@@ -26,10 +27,7 @@ func (f pinnedFolder) lockPath() string {
 	return filepath.Join(pinsDir(), f.client+"-"+f.kind+"-"+url.QueryEscape(f.Name)+".lock")
 }
 
-func (f pinnedFolder) pinned() bool {
-	_, err := os.Stat(f.lockPath())
-	return err == nil
-}
+func (f pinnedFolder) pinned() bool { return durable.Exists(f.lockPath()) }
 
 // check pins the folder on first sight. After that, a change opens a gate.
 func (f pinnedFolder) check(ctx context.Context, path *guard.Path) error {
@@ -38,7 +36,7 @@ func (f pinnedFolder) check(ctx context.Context, path *guard.Path) error {
 
 // loaded returns the user's own skills, plugins and extensions in an assistant.
 func loaded(c clients.Client) (all []pinnedFolder) {
-	if Events(c) == nil { // Without a hook, nothing would check them.
+	if events(c) == nil { // Without a hook, nothing would check them.
 		return nil
 	}
 	add := func(kind string, folders []clients.Folder) {
@@ -70,25 +68,28 @@ func withPath(dir string, work func(*guard.Path)) error {
 	return path.Close()
 }
 
-func pinFolders(ctx context.Context, c clients.Client) (pinned int, gaps []Outcome) {
-	folders := loaded(c)
+// pinFolders pins what a client loads by itself, and reports on it.
+func pinFolders(ctx context.Context, c clients.Client, report *Report) {
+	folders, pinned, all := loaded(c), 0, c.Name+": skills and plugins"
 	if len(folders) == 0 {
-		return 0, nil
+		return
 	}
 	err := withPath(".", func(path *guard.Path) {
 		for _, f := range folders {
 			err, what := f.check(ctx, path), c.Name+": "+f.kind+" "+f.Name
 			if _, changed := errors.AsType[*guard.Refusal](err); changed {
-				gaps = append(gaps, Outcome{what, "it has changed since it was pinned", "warden gates"})
+				report.gap(what, "it has changed since it was pinned", "warden gates")
 			} else if err != nil {
-				gaps = append(gaps, Outcome{what, "not pinned: " + brief(err), "warden setup, once that is mended"})
+				report.gap(what, "not pinned: "+brief(err), "warden setup, once that is mended")
 			} else {
 				pinned++
 			}
 		}
 	})
 	if err != nil {
-		gaps = append(gaps, Outcome{c.Name + ": skills and plugins", "not pinned: " + brief(err), "warden doctor"})
+		report.gap(all, "not pinned: "+brief(err), "warden doctor")
 	}
-	return pinned, gaps
+	if pinned > 0 {
+		report.protected(all, fmt.Sprintf("%d pinned where they are", pinned))
+	}
 }

@@ -29,7 +29,7 @@ func Project(p *edit.Plan, dir string) (jsontext.Value, error) {
 			return nil, &config.InputError{File: path, Err: errors.New("it is a link, which init does not follow; replace it with what it points at")}
 		}
 	}
-	server := Launcher(binary, "serve", "--tools", "constitution")
+	server := launcher(binary, "serve", "--tools", "constitution")
 	server.Cwd = root
 	f, err := p.Open(configuration)
 	if err != nil {

@@ -1,101 +1,110 @@
 package setup
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"warden/internal/clients"
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/edit"
+	"warden/internal/plain"
 )
 
-// A Variant is a safer way to start a server than the user's own.
-type Variant struct {
-	Server config.Server
-	Policy []byte // its sandbox; nil for none
-	Note   string // such as "frozen at 1.2.3"
+// A listing is a client's entry, with the user's rules for its tools.
+type listing struct {
+	clients.Entry
+	rules clients.Permissions
 }
 
 // A candidate is one server, and the entries in clients that start it.
 type candidate struct {
 	config.Entry // as it will be registered
-	entries      []clients.Entry
+	entries      []listing
 	registered   bool // the registry has it already
 
 	// What the trial found.
-	variant Variant
+	variant variant
 	lock    []byte
-	tools   int
 	failure error
 	refused error // why it is not in its sandbox
 }
 
-// consider makes an entry a candidate, or reports why it is none.
-func (s *Setup) consider(names *config.Registry, e clients.Entry) {
-	_, isWarden := e.Warden()
-	_, gone := os.Stat(cmp.Or(e.Source.Dir, "."))
+// admits reports whether an entry can be protected, and notes why if it cannot.
+func (s *Setup) admits(e clients.Entry) bool {
 	switch {
-	case isWarden:
+	case e.IsWarden():
 		s.wardens = append(s.wardens, e)
-	case e.Disabled || gone != nil:
+	case e.Disabled || e.Source.Dir != "" && !durable.Exists(e.Source.Dir):
 	case e.Source.Scope == clients.Project:
-		s.gap(e, "it is in "+Short(e.Source.Path)+", which belongs to the project", fmt.Sprintf("warden pin --config %s", shellWord(e.Source.Path)))
+		s.gap(e, "it is in "+Short(e.Source.Path)+", which belongs to the project", "warden pin --config "+plain.ShellWord(e.Source.Path))
 	case e.Obstacle != "":
 		s.gap(e, e.Obstacle, wrapAdvice(e))
-	case slices.Contains(s.Skip, "servers") || slices.Contains(s.Skip, e.Name):
+	case s.skips("servers") || s.skips(e.Name):
 		s.gap(e, "you skipped it", "warden setup")
 	default:
-		name, taken := NameFor(names, e, func(string) bool { return false })
-		i := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c.Name == name && c.Scope == ScopeOf(e) })
-		if i < 0 {
-			c := &candidate{Entry: config.Entry{Name: name, Scope: ScopeOf(e), Server: reach(e.Server)}, registered: taken}
-			if c.StartTimeout = e.Server.StartTimeout; taken {
-				c.Server = names.In(c.Scope)[name]
-			}
-			names.In(c.Scope)[name] = c.Server
-			i, s.candidates = len(s.candidates), append(s.candidates, c)
-		}
-		s.candidates[i].entries = append(s.candidates[i].entries, e)
+		return true
 	}
+	return false
+}
+
+// nominate adds an entry to the candidate that it starts, which may be a new one.
+func (s *Setup) nominate(e listing) {
+	scope := ScopeOf(e.Entry)
+	name, taken := NameFor(s.names, e.Entry, func(string) bool { return false })
+	if i := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c.Name == name && c.Scope == scope }); i >= 0 {
+		s.candidates[i].entries = append(s.candidates[i].entries, e)
+		return
+	}
+	if !taken {
+		server := reach(e.Server)
+		server.StartTimeout = e.Server.StartTimeout
+		s.names.In(scope)[name] = server
+	}
+	as := config.Entry{Name: name, Scope: scope, Server: s.names.In(scope)[name]}
+	s.candidates = append(s.candidates, &candidate{Entry: as, entries: []listing{e}, registered: taken})
 }
 
 func wrapAdvice(e clients.Entry) string {
 	if e.Server.Command == "" {
 		return "warden doctor"
 	}
-	return fmt.Sprintf("warden wrap --client %s --server %s --policy FILE", e.Source.Client.ID, shellWord(e.Name))
+	return fmt.Sprintf("warden wrap --client %s --server %s --policy FILE", e.Source.Client.ID, plain.ShellWord(e.Name))
 }
 
-// try finds the safest variant of the server that answers through Warden.
-func (c *candidate) try(ctx context.Context, prepare func(context.Context, config.Entry) ([]Variant, error)) {
+// try finds the safest variant of a server that answers through Warden.
+func (s *Setup) try(ctx context.Context, c *candidate) {
 	dir := c.entries[0].Source.Dir
 	if c.registered { // With the user's own policy, lock and login.
-		c.tools, c.failure = answers(ctx, c.Entry, dir)
+		_, c.failure = answers(ctx, c.Entry, dir)
 		return
 	}
-	own, noPolicy := os.ReadFile(config.PolicyPath(c.Scope, c.Name))
-	var variants []Variant
-	variants, c.refused = prepare(ctx, c.Entry)
+	own, err := config.ReadFile(config.PolicyPath(c.Scope, c.Name), config.MaxFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.failure = err
+		return
+	}
+	var variants []variant
+	variants, c.refused = s.variants(ctx, c.Entry)
 	for _, v := range variants {
-		policy := v.Policy
-		if noPolicy == nil { // A policy that the user has written is never replaced.
-			if policy = own; v.Policy != nil {
+		policy := v.policy
+		if own != nil { // A policy that the user has written is never replaced.
+			if policy = own; v.policy != nil {
 				continue
 			}
 		}
-		e := c.Entry
-		e.Server = v.Server
-		if c.tools, c.lock, c.failure = try(ctx, e, dir, policy); c.failure == nil {
+		e := config.Entry{Name: c.Name, Scope: c.Scope, Server: v.server}
+		if _, c.lock, c.failure = rehearse(ctx, e, dir, policy); c.failure == nil {
 			c.Entry, c.variant = e, v
 			return
 		}
-		if v.Policy != nil {
+		if v.policy != nil {
 			c.refused = c.failure
 		}
 	}
@@ -106,21 +115,17 @@ func (s *Setup) protect(p *edit.Plan, r *Registry, c *candidate, binary string) 
 	as := c.Entry
 	for _, e := range c.entries {
 		// The client goes on enforcing its own rules, except on a call through the five tools.
-		rules, err := Rules(e, s.projects[e.Source.Client.ID])
-		if err != nil {
-			return nil, err
-		}
 		if s.unprompted {
-			as.AskTools = AlsoAsking(as.AskTools, AskingExcept(rules.Allow))
+			as.AskTools = config.AlsoAsking(as.AskTools, config.AskingExcept(e.rules.Allow))
 		}
 		if e.Server.AllowTools != nil {
-			as.AskTools = AlsoAsking(as.AskTools, AskingExcept(e.Server.AllowTools))
+			as.AskTools = config.AlsoAsking(as.AskTools, config.AskingExcept(e.Server.AllowTools))
 		}
-		as.AskTools = AlsoAsking(as.AskTools, slices.Concat(rules.Ask, rules.Deny, e.Server.DenyTools))
+		as.AskTools = config.AlsoAsking(as.AskTools, slices.Concat(e.rules.Ask, e.rules.Deny, e.Server.DenyTools))
 	}
 	r.Put(as)
 	for _, e := range c.entries {
-		loans = append(loans, NewLoan(e, as))
+		loans = append(loans, NewLoan(e.Entry, as))
 	}
 	if c.failure != nil { // It is registered only so that `warden login` knows it.
 		p.Say("Register %s, so that you can sign in to it", c.Name)
@@ -133,8 +138,8 @@ func (s *Setup) protect(p *edit.Plan, r *Registry, c *candidate, binary string) 
 		}
 		client := e.Source.Client
 		// Made against the entry that was tried, so that a newer one is noticed and not lost.
-		f.Replace(e.Raw, e.Reaching(Forwarding(client, Launcher(binary, "serve", "--server", c.Name), e.Server)), e.Key()...)
-		line := fmt.Sprintf("%s: start the server %s through Warden, under the same name", client.Name, Label(e))
+		f.Replace(e.Raw, e.Reaching(forwarding(client, launcher(binary, "serve", "--server", c.Name), e.Server)), e.Key()...)
+		line := fmt.Sprintf("%s: start the server %s through Warden, under the same name", client.Name, Label(e.Entry))
 		if intent := s.intent(e.Server); intent != "" && !c.registered {
 			line += "; " + intent
 		}
@@ -162,6 +167,11 @@ func overriding(e clients.Entry, held config.Entry) map[string]string {
 	return env
 }
 
+// startsNothing reports whether the entry names its program by a path that is gone.
+func startsNothing(e clients.Entry) bool {
+	return filepath.IsAbs(e.Server.Command) && !durable.Exists(e.Server.Command)
+}
+
 // refresh brings an entry that already starts Warden up to date.
 func refresh(p *edit.Plan, r *Registry, e clients.Entry, binary string) error {
 	if e.Source.Scope == clients.Project {
@@ -169,12 +179,11 @@ func refresh(p *edit.Plan, r *Registry, e clients.Entry, binary string) error {
 	}
 	held, _ := r.Find(ScopeOf(e), e.Protected())
 	if env := overriding(e, held); len(env) > 0 {
-		held.Env = maps.Clone(held.Env)
-		maps.Copy(held.Env, env)
+		held.Server = held.WithEnv(env)
 		r.Put(held)
 		p.Say("%s: take the new %s of %s into the registry", e.Source.Client.Name, strings.Join(slices.Sorted(maps.Keys(env)), ", "), Label(e))
 	}
-	if _, err := os.Stat(e.Server.Command); err == nil || filepath.Base(e.Server.Command) != binaryName() || !filepath.IsAbs(e.Server.Command) {
+	if !startsNothing(e) || filepath.Base(e.Server.Command) != binaryName() {
 		return nil
 	}
 	f, err := p.Open(e.Source.Path)

@@ -3,8 +3,6 @@ package setup
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -98,85 +96,6 @@ func NameFor(r *config.Registry, e clients.Entry, mayHide func(name string) bool
 			return name, taken
 		}
 	}
-}
-
-// Forwarding returns a launcher that also gets the variables that servers refer
-// to. Claude Code passes on its whole environment; the others do not.
-func Forwarding(c clients.Client, launcher config.Server, servers ...config.Server) config.Server {
-	launcher.Env = maps.Clone(launcher.Env)
-	for _, s := range servers {
-		for _, name := range clients.Needs(s) {
-			if _, set := launcher.Env[name]; !set && c.ID != clients.ClaudeCode {
-				if launcher.Env == nil {
-					launcher.Env = map[string]string{}
-				}
-				launcher.Env[name] = "${" + name + ":-}"
-			}
-		}
-	}
-	return launcher
-}
-
-// Rules returns the user's per-tool rules for an entry. A user's server may have
-// further rules in each project; what those deny or ask about needs asking everywhere.
-func Rules(e clients.Entry, dirs []string) (clients.Permissions, error) {
-	p, err := e.Permissions(e.Source.Dir)
-	if err != nil || e.Source.Dir != "" {
-		return p, err
-	}
-	for _, dir := range dirs {
-		there, err := e.Permissions(dir)
-		if err != nil {
-			return p, err
-		}
-		deniedThere := slices.DeleteFunc(there.Deny, func(glob string) bool { return slices.Contains(p.Deny, glob) })
-		p.Ask = AlsoAsking(AlsoAsking(p.Ask, there.Ask), deniedThere)
-	}
-	return p, nil
-}
-
-// Projects returns the folders that have settings of their own for a client.
-func Projects(c clients.Client, dir string) []string {
-	own := len(c.Settings(""))
-	return slices.DeleteFunc(append(slices.Sorted(maps.Keys(c.Projects())), dir), func(dir string) bool {
-		return !slices.ContainsFunc(c.Settings(dir)[own:], func(path string) bool {
-			_, err := os.Stat(path)
-			return err == nil
-		})
-	})
-}
-
-// AskingExcept returns the ask_tools that ask about every tool but the allowed ones.
-func AskingExcept(allowed []string) []string {
-	if slices.Contains(allowed, "*") {
-		return nil
-	}
-	globs := []string{"*"}
-	for _, glob := range allowed {
-		globs = append(globs, "!"+glob)
-	}
-	return globs
-}
-
-// AlsoAsking returns ask_tools that ask about whatever either list does.
-func AlsoAsking(a, b []string) []string {
-	isException := func(glob string) bool { return strings.HasPrefix(glob, "!") }
-	if slices.ContainsFunc(b, isException) {
-		a, b = b, a
-	}
-	// The last glob that fits decides, so exceptions in the second list could undo the first.
-	if slices.ContainsFunc(b, isException) && !slices.Equal(a, b) {
-		b = slices.DeleteFunc(slices.Clone(b), isException)
-	}
-	return append(slices.DeleteFunc(slices.Clone(a), func(glob string) bool { return slices.Contains(b, glob) }), b...)
-}
-
-// Label names an entry for a person.
-func Label(e clients.Entry) string {
-	if e.Source.Dir == "" {
-		return e.Name
-	}
-	return fmt.Sprintf("%s (in %s)", e.Name, filepath.Base(e.Source.Dir))
 }
 
 func decode[T any](raw []byte) (v T) {

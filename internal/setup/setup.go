@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"warden/internal/clients"
 	"warden/internal/config"
 	"warden/internal/edit"
 )
@@ -29,8 +30,7 @@ func Binary(p *edit.Plan) (string, error) {
 	if link, err := exec.LookPath("warden"); err == nil && SameFile(link, self) && lasting(link) && lasting(strings.Replace(self, "/Cellar/", "/", 1)) {
 		return link, nil
 	}
-	// Warden knows its own entries and commands by the program's name, so a renamed binary is copied too.
-	if lasting(self) && filepath.Base(self) == binaryName() || SameFile(self, binaryCopy()) {
+	if lasting(self) || SameFile(self, binaryCopy()) {
 		return self, nil
 	}
 	program, err := os.ReadFile(self)
@@ -60,8 +60,8 @@ func lasting(path string) bool {
 			".cache", "Caches", "_npx", "node_modules", ".nvm", "nvm", "fnm", ".fnm", "fnm_multishells", ".volta", ".nodenv", "installs", "Cellar",
 		}, folder)
 	}
-	temporary := slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/private/tmp", "/private/var/folders", "/nix/store"}, func(dir string) bool { return config.Within(dir, path) })
-	// Entries are recognised by the program's name, so it has to be the usual one.
+	temporary := config.WithinAny([]string{os.TempDir(), "/tmp", "/private/tmp", "/private/var/folders", "/nix/store"}, path)
+	// Warden knows its own entries and commands by the program's name, so that has to be the usual one.
 	return filepath.Base(path) == binaryName() && !temporary && !slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), passing)
 }
 
@@ -72,17 +72,9 @@ func SameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// Short returns a path as people write it, from ~ where it can.
-func Short(path string) string {
-	if rest, ok := strings.CutPrefix(path, config.Home()+string(filepath.Separator)); ok {
-		return filepath.Join("~", rest)
-	}
-	return path
-}
-
-// Launcher returns the server entry that starts Warden with args. It names the
+// launcher returns the server entry that starts Warden with args. It names the
 // variables that move Warden's files, because some clients pass on none.
-func Launcher(binary string, args ...string) config.Server {
+func launcher(binary string, args ...string) config.Server {
 	s := config.Server{Command: binary, Args: args, Env: map[string]string{}}
 	for _, name := range Variables() {
 		if value := os.Getenv(name); value != "" {
@@ -104,4 +96,18 @@ func settle(p *edit.Plan) error {
 		return err
 	}
 	return m.Forget()
+}
+
+// forwarding returns a launcher that also gets the variables that servers refer
+// to. Claude Code passes on its whole environment; the others do not.
+func forwarding(c clients.Client, launcher config.Server, servers ...config.Server) config.Server {
+	needed := map[string]string{}
+	for _, s := range servers {
+		for _, name := range clients.Needs(s) {
+			if _, set := launcher.Env[name]; !set && c.ID != clients.ClaudeCode {
+				needed[name] = "${" + name + ":-}"
+			}
+		}
+	}
+	return launcher.WithEnv(needed)
 }

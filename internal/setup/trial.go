@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"warden/internal/config"
 	"warden/internal/durable"
 	"warden/internal/edit"
@@ -19,6 +21,19 @@ import (
 
 // trialLimit leaves room for the server's own start timeout, which is usually 30 s.
 const trialLimit = 45 * time.Second
+
+// trialsAtOnce bounds the servers that are started side by side.
+const trialsAtOnce = 6
+
+// sideBySide does work that starts a server for each element of list, a few at a time.
+func sideBySide[T any](list []T, work func(i int, element T)) {
+	var all errgroup.Group
+	all.SetLimit(trialsAtOnce)
+	for i, element := range list {
+		all.Go(func() error { work(i, element); return nil })
+	}
+	_ = all.Wait()
+}
 
 // answers starts a registered server as an assistant in dir would, through `warden
 // serve --server`, and returns how many tools it offers. Env is added to Warden's own.
@@ -53,9 +68,9 @@ func scratchHome() (dir string, env []string, err error) {
 	return dir, []string{"WARDEN_HOME=" + dir, "WARDEN_CONFIG=", "WARDEN_LEDGER="}, err
 }
 
-// try is [answers] for a server that is not registered yet. It leaves nothing
+// rehearse is [answers] for a server that is not registered yet. It leaves nothing
 // behind, and returns the lock that Warden made of what it saw.
-func try(ctx context.Context, e config.Entry, dir string, policy []byte) (tools int, lock []byte, err error) {
+func rehearse(ctx context.Context, e config.Entry, dir string, policy []byte) (tools int, lock []byte, err error) {
 	home, env, err := scratchHome()
 	if err != nil {
 		return 0, nil, err

@@ -73,7 +73,7 @@ func (t *codexTrust) grant(hooks jsontext.Value) {
 // follow moves the records of the user's hooks to the positions that they now have.
 func (t *codexTrust) follow(hooks jsontext.Value) {
 	for event, groups := range edit.Members(hooks) {
-		was, from := edit.Elements(jsontext.Value(gjson.GetBytes(t.before, gjson.Escape(event)).Raw)), 0
+		was, from := edit.Elements(edit.Member(t.before, event)), 0
 		for i, g := range edit.Elements(groups) {
 			skipped := slices.IndexFunc(was[from:], func(old jsontext.Value) bool { return edit.Same(old, g) })
 			if skipped < 0 {

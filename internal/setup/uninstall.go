@@ -91,3 +91,55 @@ func (u *Uninstall) leftovers() (*edit.Plan, error) {
 	}
 	return p, errors.Join(errs...)
 }
+
+// returnServers plans that clients get the servers that they would otherwise
+// lose by the undoing of some manifests: those added behind five tools that are
+// gone, and those that a renamed or copied entry starts. Before is the registry as
+// it was. With no manifests at all, every protected entry gets its server back.
+func returnServers(p *edit.Plan, undone []*edit.Manifest, before *config.Registry) error {
+	r, err := config.Load()
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, c := range clients.All() {
+		entries, err := c.Servers("")
+		errs = append(errs, err)
+		for _, e := range entries {
+			_, stays := r.Find(ScopeOf(e), e.Protected())
+			if held, ok := before.Find(ScopeOf(e), e.Protected()); ok && (!stays || len(undone) == 0) {
+				f, err := p.Open(e.Source.Path)
+				if errs = append(errs, err); err == nil {
+					f.Set(e.Reaching(held.Server), e.Key()...)
+					p.Say("%s: start %s directly again", c.Name, Label(e))
+				}
+			}
+		}
+		if _, still := Gateway(entries); !still {
+			for _, e := range AddedBehind(r, c.ID, undone) {
+				errs = append(errs, returnServer(p, c, e))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func returnServer(p *edit.Plan, c clients.Client, e config.Entry) error {
+	source, err := c.Source(clients.User, "")
+	if e.Scope != "" {
+		source, err = c.Source(clients.Local, e.Scope)
+	}
+	if err != nil {
+		p.Say("%s stays in Warden's registry only: %s keeps no private servers for a project", e.Name, c.Name)
+		return nil
+	}
+	f, err := p.Open(source.Path)
+	if err != nil {
+		return err
+	}
+	if key := append(source.In(f.Doc()).Key, e.Name); f.Get(key...) == nil {
+		f.Set(c.Spell(e.Server), key...)
+		p.Say("%s now starts %s itself, without Warden's sandbox or limits on its tools", c.Name, e.Name)
+	}
+	return nil
+}

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,24 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
-
 	"warden/internal/config"
-	"warden/internal/edit"
 	"warden/internal/guard"
 	"warden/internal/guard/lock"
-	"warden/internal/ledger"
 	"warden/internal/ledger/gate"
 	"warden/internal/plain"
 	"warden/internal/sandbox"
 	"warden/internal/scan"
 	"warden/internal/setup/packs"
 )
-
-// UpdateGate is the kind of gate that moves servers to new versions.
-const UpdateGate = "update"
 
 // An Update takes one registered server to another version.
 type Update struct {
@@ -59,19 +49,12 @@ func FindUpdates(ctx context.Context, names []string) ([]Update, error) {
 		}
 	}
 	updates := make([]Update, len(entries))
-	var looking errgroup.Group
-	looking.SetLimit(trialsAtOnce)
-	for i, e := range entries {
-		looking.Go(func() error {
-			u := Update{Name: e.Name, Scope: e.Scope}
-			if err := u.find(ctx, e); err != nil {
-				u = Update{Name: e.Name, Scope: e.Scope, State: brief(err), Failed: true}
-			}
-			updates[i] = u
-			return nil
-		})
-	}
-	_ = looking.Wait()
+	sideBySide(entries, func(i int, e config.Entry) {
+		updates[i] = Update{Name: e.Name, Scope: e.Scope}
+		if err := updates[i].find(ctx, e); err != nil {
+			updates[i] = Update{Name: e.Name, Scope: e.Scope, State: brief(err), Failed: true}
+		}
+	})
 	return updates, ctx.Err()
 }
 
@@ -98,7 +81,15 @@ func (u *Update) find(ctx context.Context, e config.Entry) error {
 	if u.State = now.Version + " to " + newest.Version; l.Floats() {
 		u.State = "frozen at " + newest.Version + "; it last ran " + now.Version
 	}
-	if u.Env, err = l.KeepData(ctx, e.Scope); err != nil {
+	if err := gate.Reviewable(e.Argv()); err != nil { // Here, so that the gate for the other servers can be opened.
+		return err
+	}
+	return u.prepare(ctx, e, l, newest)
+}
+
+// prepare works out the command line of a new release, installs it and compares it with the lock.
+func (u *Update) prepare(ctx context.Context, e config.Entry, l packs.Launch, newest packs.Release) (err error) {
+	if u.Env, err = l.KeepData(e.Scope); err != nil {
 		return err
 	}
 	rt := packs.Place(newest)
@@ -157,12 +148,18 @@ func (u Update) Label() string {
 	return fmt.Sprintf("%s (in %s)", u.Name, Short(u.Scope))
 }
 
+func (u Update) assignments() (words []string) {
+	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
+		words = append(words, name+"="+u.Env[name])
+	}
+	return words
+}
+
 // Text returns all that the update does, with secrets masked.
 func (u Update) Text() string {
-	line := func(argv []string) string { return plain.Line(strings.Join(scan.MaskArgs(argv), " ")) }
-	text := fmt.Sprintf("%s: %s\n  - %s\n  + %s\n", plain.Line(u.Label()), plain.Line(u.State), line(u.From), line(u.To))
-	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
-		text += "  + " + line([]string{name + "=" + u.Env[name]}) + "\n"
+	text := fmt.Sprintf("%s: %s\n  - %s\n  + %s\n", plain.Line(u.Label()), plain.Line(u.State), scan.CommandLine(u.From), scan.CommandLine(u.To))
+	for _, assignment := range u.assignments() {
+		text += "  + " + scan.CommandLine([]string{assignment}) + "\n"
 	}
 	for change := range strings.Lines(u.Changes.Text()) {
 		text += "  " + change
@@ -173,75 +170,4 @@ func (u Update) Text() string {
 		text += "  It declares the same tools, prompts and resources.\n"
 	}
 	return text
-}
-
-// ProposeUpdates opens one gate for all of the updates. An earlier one that still waits is withdrawn.
-func ProposeUpdates(ctx context.Context, l *ledger.Ledger, updates []Update) (gate.Gate, error) {
-	var names []string
-	for _, u := range updates {
-		names = append(names, u.Name+" ("+u.State+")")
-	}
-	subject := edit.Value(updates)
-	detail, err := DescribeUpdates(subject)
-	if err != nil {
-		return gate.Gate{}, err
-	}
-	return gate.Open(ctx, l, gate.Request{Kind: UpdateGate, Topic: gate.Digest(UpdateGate), Summary: "Update " + strings.Join(names, ", "), Detail: detail, Subject: subject})
-}
-
-func readUpdates(subject []byte) (updates []Update, err error) {
-	err = json.Unmarshal(subject, &updates, jsontext.AllowInvalidUTF8(true))
-	for _, u := range updates {
-		if err = cmp.Or(err, config.ValidName(u.Name)); len(u.To) == 0 {
-			err = errors.New("an update has no command")
-		}
-	}
-	return updates, err
-}
-
-// DescribeUpdates says what [ApplyUpdates] would do.
-func DescribeUpdates(subject []byte) (string, error) {
-	updates, err := readUpdates(subject)
-	var texts []string
-	for _, u := range updates {
-		texts = append(texts, u.Text())
-	}
-	return strings.Join(texts, "\n"), err
-}
-
-// ApplyUpdates is the effect of an approved [UpdateGate]. A server that has been removed since is left out.
-func ApplyUpdates(ctx context.Context, g gate.Gate, subject []byte) error {
-	updates, err := readUpdates(subject)
-	if err != nil {
-		return err
-	}
-	var failures []error
-	err = config.Update(func(r *config.Registry) error {
-		for _, u := range updates {
-			if e, found := r.Find(u.Scope, u.Name); found && e.Scope == u.Scope {
-				if err := u.apply(ctx, g, &e); err != nil {
-					failures = append(failures, fmt.Errorf("%s: %w", u.Label(), err))
-				} else {
-					r.In(e.Scope)[e.Name] = e.Server
-				}
-			}
-		}
-		return nil
-	})
-	return errors.Join(append(failures, err)...)
-}
-
-func (u Update) apply(ctx context.Context, g gate.Gate, e *config.Entry) error {
-	if now := e.Server.Argv(); !slices.Equal(now, u.From) && !slices.Equal(now, u.To) {
-		return errors.New("its command has changed since; run `warden update` again")
-	}
-	if l, known := packs.Parse(e.Server); known && len(u.Env) > 0 { // It may have stored more while the gate waited.
-		if _, err := l.KeepData(ctx, e.Scope); err != nil {
-			return err
-		}
-	}
-	if e.Server = e.Server.Launching(u.To).WithEnv(u.Env); len(u.Changes) == 0 {
-		return nil
-	}
-	return guard.Accept(g, config.LockPath(e.Scope, e.Name), u.Changes)
 }

@@ -89,7 +89,7 @@ func (c *Config) Policy(name string) string {
 // Init writes a policy that grants a local server only the variables that its entry sets, unless it has one.
 func (c *Config) Init(s config.Entry) (written bool, err error) {
 	path := c.Policy(s.Name)
-	if setup.RequireNew(path) != nil {
+	if durable.Taken(path) {
 		return false, nil
 	}
 	text, err := packs.Sandbox{Env: slices.Sorted(maps.Keys(s.Env))}.Policy(path)

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"warden/internal/config"
+	"warden/internal/plain"
 )
 
 // A yamlServer is an item of upstreams, or a value of backends.
@@ -134,8 +135,7 @@ func (s *yamlServer) prefix(words []string) {
 	case s.oneLine:
 		line := ""
 		for _, word := range words {
-			quoted, _ := syntax.Quote(word, syntax.LangPOSIX)
-			line += cmp.Or(quoted, word) + " "
+			line += plain.ShellWord(word) + " "
 		}
 		s.set("command", line+s.Command.Value)
 	default:

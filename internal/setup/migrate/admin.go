@@ -3,6 +3,7 @@ package migrate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ func adminMigrate(ctx context.Context, g *gateway.Gateway, params mcp.ToolCall) 
 			Text string `json:"dry_run"`
 		}{m.text()}, nil
 	}
+	if err := m.reviewable(); err != nil {
+		return nil, err
+	}
 	asked := proposal{p.Targets, m.Plan.Summary, m.digest()}
 	request := gate.Request{Kind: MigrateGate, Summary: "Hide servers or skills of " + m.Client.Name + " behind the five tools", Detail: m.text(), Subject: mcp.Marshal(asked)}
 	return g.Propose(ctx, request, func() (any, error) {
@@ -77,6 +81,16 @@ func (m *Migration) text() string {
 		lines = append(lines, "Left in place: "+line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// reviewable fails if masking could hide from a person a part of a command that is to be registered.
+func (m *Migration) reviewable() error {
+	for _, e := range m.hidden {
+		if err := gate.Reviewable(e.Argv()); err != nil {
+			return fmt.Errorf("%s: %w", e.Name, err)
+		}
+	}
+	return nil
 }
 
 func (m *Migration) digest() string { return gate.Digest(string(mcp.Marshal(m.hidden))) }
@@ -116,7 +130,7 @@ func DescribeMigrate(subject []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return m.text(), nil
+	return m.text(), m.reviewable()
 }
 
 type restored struct {

@@ -6,6 +6,7 @@
 package migrate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -67,6 +68,8 @@ type Migration struct {
 	Left []string
 
 	request  Request
+	entries  []clients.Entry
+	settings *clients.Settings
 	registry *setup.Registry
 	record   record
 	loans    []setup.Loan
@@ -89,18 +92,18 @@ type record struct {
 
 // Plan works out a request, and changes nothing.
 func Plan(request Request) (*Migration, error) {
-	if request.From == "" {
-		request.From = clients.ClaudeCode
-	}
-	c, err := clients.Find(request.From)
+	c, err := clients.Find(cmp.Or(request.From, clients.ClaudeCode))
 	if err != nil {
 		return nil, err
 	}
 	if c.ID != clients.ClaudeCode && len(request.Plugins.Names)+len(request.Skills.Names) > 0 {
 		return nil, config.Invalid("plugins and skills come only from Claude Code")
 	}
-	m := &Migration{Client: c, request: request, Gateway: &edit.Plan{}, Plan: &edit.Plan{Kind: "migrate", Subject: c.ID}}
+	m := &Migration{Client: c, request: request, settings: c.Settings(), Gateway: &edit.Plan{}, Plan: &edit.Plan{Kind: "migrate", Subject: c.ID}}
 	if m.registry, err = setup.OpenRegistry(m.Plan); err != nil {
+		return nil, err
+	}
+	if m.entries, err = c.Servers(request.Dir); err != nil {
 		return nil, err
 	}
 	if err := m.hideServers(); err != nil {
@@ -121,7 +124,7 @@ func Plan(request Request) (*Migration, error) {
 	for _, loan := range m.loans {
 		servers = append(servers, loan.As.Server)
 	}
-	if m.Gateway, err = setup.PlanGateway(c, servers); err != nil {
+	if m.Gateway, err = setup.PlanGateway(c, m.entries, servers); err != nil {
 		return nil, err
 	}
 	return m, m.Plan.Err()

@@ -11,30 +11,31 @@ import (
 	"warden/internal/setup"
 )
 
-func (m *Migration) hideServers() error {
-	entries, err := m.Client.Servers(m.request.Dir)
-	if err != nil {
-		return err
+func (m *Migration) hideServers() (err error) {
+	switchedOff := m.Client.Projects()
+	projects := append(slices.Sorted(maps.Keys(switchedOff)), m.request.Dir)
+	references, configured := m.Client.References(projects), m.Client.WithSettings(projects)
+	m.inPlace = m.startedInPlace()
+	gateway, has := setup.Gateway(m.entries)
+	if !has { // Rules may be waiting for it.
+		gateway = clients.Entry{Name: config.Builtin, Source: clients.Source{Client: m.Client}}
 	}
-	projects, dirs := m.Client.Projects(), setup.Projects(m.Client, m.request.Dir)
-	references := m.Client.References(append(slices.Sorted(maps.Keys(projects)), m.request.Dir))
-	m.inPlace = startedInPlace()
-	if m.gateway, err = setup.GatewayRules(m.Client, entries, m.request.Dir); err != nil {
+	if m.gateway, err = m.settings.Permissions(gateway, m.request.Dir); err != nil {
 		return err
 	}
 	var found []string
-	for _, e := range entries {
+	for _, e := range m.entries {
 		if found = append(found, e.Name); !m.request.Servers.has(e.Name) {
 			continue
 		}
-		rules, err := setup.Rules(e, dirs)
+		rules, err := m.settings.Everywhere(e, configured)
 		if err != nil {
 			return err
 		}
-		if _, isWarden := e.Warden(); isWarden && e.Name == config.Builtin && !m.request.Servers.named(e.Name) {
+		if e.IsWarden() && e.Name == config.Builtin && !m.request.Servers.named(e.Name) {
 			continue
 		}
-		why, losing := m.obstacle(e, projects), ""
+		why, losing := m.obstacle(e, switchedOff), ""
 		if r, named := e.NamedIn(references); named && why == "" {
 			losing = fmt.Sprintf("%s in %s names its tools, and would no longer apply to them", r.What, setup.Short(r.Path))
 			if !m.request.Servers.named(e.Name) {
@@ -53,10 +54,9 @@ func (m *Migration) hideServers() error {
 
 // obstacle says why an entry cannot be hidden.
 func (m *Migration) obstacle(e clients.Entry, switchedOff map[string][]string) string {
-	_, isWarden := e.Warden()
 	_, known := m.registry.Find(setup.ScopeOf(e), e.Protected())
 	switch {
-	case isWarden && !known:
+	case e.IsWarden() && !known:
 		return "it starts Warden itself"
 	case e.Source.Scope == clients.Project:
 		return "it is in " + setup.Short(e.Source.Path) + ", which belongs to the project"
@@ -115,13 +115,13 @@ func (m *Migration) hide(e clients.Entry, rules clients.Permissions, losing stri
 func (m *Migration) restrict(as *config.Entry, e clients.Entry, rules clients.Permissions) (string, error) {
 	// If the user has allowed call_tool, nothing prompts any more for the tools that used to.
 	if config.MatchTool(m.gateway.Allow, "call_tool") {
-		as.AskTools = setup.AlsoAsking(as.AskTools, setup.AskingExcept(rules.Allow))
+		as.AskTools = config.AlsoAsking(as.AskTools, config.AskingExcept(rules.Allow))
 	}
 	denied := slices.Concat(e.Server.DenyTools, rules.Deny)
 	switch {
 	case slices.ContainsFunc(m.inPlace[as.Name], func(id string) bool { return id != m.Client.ID }): // Another client starts it under rules of its own.
 		if e.Server.AllowTools != nil {
-			as.AskTools = setup.AlsoAsking(as.AskTools, setup.AskingExcept(e.Server.AllowTools))
+			as.AskTools = config.AlsoAsking(as.AskTools, config.AskingExcept(e.Server.AllowTools))
 		}
 		rules.Ask = append(rules.Ask, denied...)
 	case e.Server.AllowTools != nil && as.AllowTools != nil:
@@ -132,7 +132,7 @@ func (m *Migration) restrict(as *config.Entry, e clients.Entry, rules clients.Pe
 			as.AllowTools = e.Server.AllowTools
 		}
 	}
-	as.AskTools = setup.AlsoAsking(as.AskTools, rules.Ask)
+	as.AskTools = config.AlsoAsking(as.AskTools, rules.Ask)
 	var said string
 	if len(as.DenyTools) > 0 {
 		said += "; still denied: " + strings.Join(as.DenyTools, " ")
@@ -148,10 +148,13 @@ func union(a, b []string) []string {
 }
 
 // startedInPlace returns, for each registered server, the clients that start it by name.
-func startedInPlace() map[string][]string {
+func (m *Migration) startedInPlace() map[string][]string {
 	started := map[string][]string{}
 	for _, c := range clients.All() {
-		entries, _ := c.Servers("") // A file that cannot be read starts nothing.
+		entries := slices.DeleteFunc(slices.Clone(m.entries), func(e clients.Entry) bool { return e.Source.Scope == clients.Project })
+		if c.ID != m.Client.ID {
+			entries, _ = c.Servers("") // A file that cannot be read starts nothing.
+		}
 		for _, e := range entries {
 			started[e.Protected()] = append(started[e.Protected()], c.ID)
 		}

@@ -13,7 +13,6 @@ import (
 	"warden/internal/clients"
 	"warden/internal/config"
 	"warden/internal/durable"
-	"warden/internal/edit"
 	"warden/internal/gateway/catalog"
 	"warden/internal/setup"
 	"warden/internal/skill"
@@ -58,7 +57,7 @@ func (m *Migration) admit(kind, name string, named bool, skills []skill.Skill, l
 		case slices.Contains(m.offered, s.Name):
 			m.leave(kind, name, "another skill behind the five tools is named "+s.Name)
 			return "", false
-		case m.restricted(s):
+		case m.settings.RestrictsSkill(s.Name, m.request.Dir):
 			m.leave(kind, name, "a permission rule of yours covers "+s.Name+", and would no longer apply")
 			return "", false
 		}
@@ -76,27 +75,6 @@ func (m *Migration) admit(kind, name string, named bool, skills []skill.Skill, l
 	return losing, true
 }
 
-// restricted reports whether Claude Code denies a skill, or asks before it.
-func (m *Migration) restricted(s skill.Skill) bool {
-	for _, path := range m.Client.Settings(m.request.Dir) {
-		doc, err := edit.Read(path)
-		if err != nil { // The servers' rules are in the same files, and have reported it.
-			return true
-		}
-		for _, rule := range gjson.GetBytes(doc.Get("permissions"), "[deny,ask]|@flatten").Array() {
-			pattern, isSkill := strings.CutPrefix(rule.Str, "Skill")
-			names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("(): ", r) })
-			if len(names) > 1 && names[len(names)-1] == "*" && strings.Contains(pattern, " *") {
-				names = names[:len(names)-1] // "with any arguments"
-			}
-			if isSkill && (pattern == "" || config.MatchTool(names, s.Name)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (m *Migration) offer(dir string) {
 	m.registry.Versioned().Append(dir, "skill_dirs")
 	m.record.Registered.SkillDirs = append(m.record.Registered.SkillDirs, dir)
@@ -112,13 +90,12 @@ func (m *Migration) hidePersonal(f clients.Folder) {
 		to = filepath.Join(home, ".links", f.Name)
 		offered, _ = filepath.EvalSymlinks(f.Dir)
 	}
-	_, free := os.Lstat(to)
 	switch {
 	case f.Name == "synced":
 		m.leave("skill", f.Name, "Claude Code keeps that folder up to date itself")
 	case err != nil:
 		m.leave("skill", f.Name, err.Error())
-	case free == nil:
+	case durable.Taken(to):
 		m.leave("skill", f.Name, setup.Short(to)+" exists already")
 	default:
 		if losing, ok := m.admit("skill", f.Name, m.request.Skills.named(f.Name), []skill.Skill{s}, folderLosses(f, s, offered == to)); ok {

@@ -146,7 +146,7 @@ func For(r Release) Pack {
 
 // Named returns the pack that a word stands for: an id, or an npm package with an optional @version.
 func Named(word string) (Pack, error) {
-	r, ok := npmRelease(word)
+	r, ok := parseRelease(NPM, word)
 	if !ok {
 		return Pack{}, config.Invalid("%q is neither a pack nor an npm package such as @scope/name@1.2.3; 'warden packs list' shows the packs", word)
 	}

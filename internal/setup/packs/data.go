@@ -3,7 +3,6 @@ package packs
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -40,13 +39,13 @@ func DataDir(scope, name string) string {
 
 // dataPath returns the file in which the server keeps its data, and whether that lies among
 // the package's own files. It is "" if the package has never been fetched.
-func (l Launch) dataPath(ctx context.Context, project string) (file string, inside bool) {
+func (l Launch) dataPath(project string) (file string, inside bool) {
 	server, _ := l.Server.Expanded()
 	named := setting(server, For(l.Release).dataVar)
 	if filepath.IsAbs(named) {
 		return named, false
 	}
-	rt, ok := l.fetched(ctx, project)
+	rt, ok := l.fetched(project)
 	if !ok {
 		return "", true
 	}
@@ -59,12 +58,12 @@ func (l Launch) dataPath(ctx context.Context, project string) (file string, insi
 
 // KeepData returns the variables with which another copy of the package finds the
 // data that this one has, and copies that data out of the package if it is there.
-func (l Launch) KeepData(ctx context.Context, project string) (map[string]string, error) {
+func (l Launch) KeepData(project string) (map[string]string, error) {
 	p := For(l.Release)
 	if p.ID != "" && p.dataVar == "" {
 		return nil, nil
 	}
-	rt, ok := l.fetched(ctx, project)
+	rt, ok := l.fetched(project)
 	if p.ID == "" {
 		if ok && rt.writtenSinceInstall() {
 			return nil, errDataInside
@@ -74,7 +73,7 @@ func (l Launch) KeepData(ctx context.Context, project string) (map[string]string
 	if err := rt.requireMovableData(); ok && err != nil {
 		return nil, err
 	}
-	file, inside := l.dataPath(ctx, project)
+	file, inside := l.dataPath(project)
 	if !inside && l.Server.Env[p.dataVar] != "" {
 		return nil, nil
 	} else if !inside {
@@ -88,14 +87,14 @@ func (l Launch) KeepData(ctx context.Context, project string) (map[string]string
 
 // ReturnData undoes [Launch.KeepData]: what a server has stored as kept goes back to
 // where it looks as own. If there is no such place yet, the note says where the data is.
-func ReturnData(ctx context.Context, kept, own config.Server, project string) (note string, err error) {
+func ReturnData(kept, own config.Server, project string) (note string, err error) {
 	l, ok := Parse(own)
 	variable := For(l.Release).dataVar
 	from := kept.Env[variable]
 	if !ok || variable == "" || from == own.Env[variable] || !durable.Exists(from) {
 		return "", nil
 	}
-	if to, _ := l.dataPath(ctx, project); to != "" {
+	if to, _ := l.dataPath(project); to != "" {
 		return "", carry(from, to)
 	}
 	return fmt.Sprintf("what %s has stored stays in %s; set %s to that to go on using it", l.Name, from, variable), nil
@@ -123,10 +122,13 @@ func carry(from, to string) error {
 	return durable.WriteFile(to, data, 0o600)
 }
 
-// writtenSinceInstall reports whether a package's folder has a file that npm did not put there.
+// writtenSinceInstall reports whether a package's folder has a file that its installer did not put there.
 func (rt Runtime) writtenSinceInstall() (written bool) {
-	installed, err := os.Stat(filepath.Join(rt.Dir, "node_modules", ".package-lock.json")) // npm writes it last.
+	installed, err := os.Stat(filepath.Join(rt.Dir, "node_modules", ".package-lock.json")) // npm writes this last.
 	if err != nil {
+		installed, err = os.Stat(filepath.Join(rt.Dir, "bun.lock"))
+	}
+	if err != nil { // pnpm starts the same copy whether or not it is frozen.
 		return false
 	}
 	_ = filepath.WalkDir(rt.packageDir(), func(_ string, entry fs.DirEntry, err error) error {

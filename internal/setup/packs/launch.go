@@ -1,7 +1,6 @@
 package packs
 
 import (
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -23,10 +22,11 @@ var (
 	exactNPM = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+\.\d+\.\d+([+-][\w.+-]+)?$`) })
 )
 
-func npmRelease(word string) (Release, bool)    { return release(NPM, npmSpec(), word) }
-func pythonRelease(word string) (Release, bool) { return release(Python, pythonSpec(), word) }
-
-func release(kind Kind, spec *regexp.Regexp, word string) (Release, bool) {
+func parseRelease(kind Kind, word string) (Release, bool) {
+	spec := npmSpec()
+	if kind == Python {
+		spec = pythonSpec()
+	}
 	m := spec.FindStringSubmatch(word)
 	if m == nil || slices.Contains([]string{".tgz", ".gz", ".tar", ".whl", ".zip", ".py"}, filepath.Ext(word)) {
 		return Release{}, false
@@ -46,12 +46,13 @@ func (r Release) Exact() bool {
 type Launch struct {
 	Release
 	Server config.Server
-	// Runner is true if npx or uvx fetches the release. Otherwise it is installed in Dir.
+	// Runner is true if a program such as npx fetches the release. Otherwise it is installed in Dir.
 	Runner bool
 	Dir    string
 	// Prepared is true if Dir is one of Warden's own runtimes.
 	Prepared bool
 
+	runner  runner
 	argv    []string
 	at      int    // the word that names the release, or its installed program
 	argsAt  int    // the server's own first argument
@@ -66,24 +67,15 @@ func Parse(s config.Server) (Launch, bool) {
 	if l.is(0, "cmd") && len(l.argv) > 2 && strings.EqualFold(l.argv[1], "/c") {
 		l.at = 2
 	}
-	ok := false
-	switch {
-	case s.Command == "":
-	case l.is(l.at, "npx"):
-		l.Runner, ok = true, l.readRunner(npmRelease, "-y --yes -q --quiet --silent --prefer-offline --prefer-online --", "", "-p --package")
-	case l.is(l.at, "uv") && l.is(l.at+1, "tool") && l.is(l.at+2, "run"):
-		l.at += 2
-		fallthrough
-	case l.is(l.at, "uvx"):
-		l.Runner, ok = true, l.readRunner(pythonRelease, "-q --quiet --isolated --native-tls --", "-p --python", "--from")
-	default:
-		ok = l.readInstalled()
+	for _, r := range runners() {
+		if l.is(l.at, r.program) {
+			l.Runner, l.runner = true, r
+			ok := l.readRunner() && !steered(s.Env)
+			return l, ok
+		}
 	}
-	steered := slices.ContainsFunc(slices.Collect(maps.Keys(s.Env)), func(name string) bool {
-		name = strings.ToUpper(name)
-		return strings.HasPrefix(name, "NPM_CONFIG_") || strings.HasPrefix(name, "UV_")
-	})
-	return l, ok && (!steered || !l.Runner)
+	ok := s.Command != "" && l.readInstalled()
+	return l, ok
 }
 
 // is reports whether a word of the command line is a program of that name, on any system.
@@ -95,29 +87,32 @@ func (l *Launch) is(i int, name string) bool {
 	return base == name || base == name+".exe" || base == name+".cmd"
 }
 
-// readRunner reads what follows npx or uvx, given its flags: those without a value, with one, and with the package.
-func (l *Launch) readRunner(parse func(string) (Release, bool), switches, options, from string) (ok bool) {
+// readRunner reads what follows the runner's program.
+func (l *Launch) readRunner() (ok bool) {
+	r, verbs := l.runner, strings.Fields(l.runner.verbs)
 	among := func(flags, word string) bool { return slices.Contains(strings.Fields(flags), word) }
 	for i := l.at + 1; i < len(l.argv); i++ {
 		word := l.argv[i]
 		flag, value, inline := strings.Cut(word, "=")
-		if !inline && (among(options, flag) || among(from, flag)) && i+1 < len(l.argv) {
+		if !inline && (among(r.options, flag) || among(r.from, flag)) && i+1 < len(l.argv) {
 			i++
 			value = l.argv[i]
 		}
 		switch {
-		case among(switches, word), among(options, flag):
-		case among(from, flag) && !l.named:
+		case among(r.switches, word), among(r.options, flag):
+		case among(r.from, flag) && !l.named:
 			l.at, l.named = i, true
-			l.Release, ok = parse(value)
-		case strings.HasPrefix(word, "-"):
+			l.Release, ok = parseRelease(r.kind, value)
+		case len(verbs) > 0 && word == verbs[0]:
+			verbs = verbs[1:]
+		case len(verbs) > 0 || strings.HasPrefix(word, "-"):
 			return false
 		case l.named:
 			l.program, l.argsAt = word, i+1
 			return ok
 		default:
 			l.at, l.argsAt = i, i+1
-			l.Release, ok = parse(word)
+			l.Release, ok = parseRelease(r.kind, word)
 			return ok
 		}
 	}
@@ -170,7 +165,7 @@ func (l Launch) Floats() bool { return l.Runner && !l.Exact() }
 // Frozen returns the command line of a runner that fetches just this version.
 func (l Launch) Frozen(version string) []string {
 	argv, spec := slices.Clone(l.argv), l.Name+"@"+version
-	if l.Kind == Python && l.named {
+	if l.Kind == Python && (l.named || l.runner.program == "pipx") {
 		spec = l.Name + "==" + version
 	}
 	if flag, _, inline := strings.Cut(argv[l.at], "="); inline && strings.HasPrefix(flag, "-") {

@@ -3,8 +3,6 @@ package packs
 import (
 	"cmp"
 	"context"
-	"crypto/sha512"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net"
@@ -149,21 +147,4 @@ func (s *Sandbox) allowRegistry(ctx context.Context, address string) error {
 		}
 	}
 	return nil
-}
-
-// fetched returns the copy of the package that the command line runs, looking where npx does.
-func (l Launch) fetched(ctx context.Context, project string) (Runtime, bool) {
-	if !l.Runner || l.Kind != NPM {
-		return Runtime{l.Release, l.Dir}, l.Dir != ""
-	}
-	settings, _ := npmSettings(ctx, "cache", "prefix")
-	// Its cache has a folder for each way of spelling a package.
-	sum := sha512.Sum512([]byte(l.String()))
-	cached := filepath.Join(settings["cache"], "_npx", hex.EncodeToString(sum[:8]))
-	for _, dir := range []string{cmp.Or(l.Server.Cwd, project), filepath.Join(settings["prefix"], "lib"), settings["prefix"], cached} {
-		if rt, err := Open(dir, l.Release); err == nil && filepath.IsAbs(dir) && (dir == cached || l.Version == "" || l.Version == rt.Version) {
-			return rt, true
-		}
-	}
-	return Runtime{}, false
 }

@@ -1,10 +1,17 @@
 package packs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"warden/internal/config"
 )
 
 // wheelsOnly keeps uv from building a package, which would run its code.
@@ -27,15 +34,32 @@ func newestPython(ctx context.Context, r Release) (string, error) {
 	return version, err
 }
 
-// cachedPython asks the environment that uvx keeps for the package, and else the index.
-func (l Launch) cachedPython(ctx context.Context) (Release, error) {
-	asking, cancel := context.WithTimeout(ctx, questionLimit)
-	defer cancel()
-	r := l.Release
-	r.Version, _ = output(asking, "", nil, "uv", "tool", "run", "--quiet", "--offline", "--from", l.Name,
-		"python", "-I", "-c", "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))", l.Name)
+// cachedPython returns the release in the environment that the runner keeps for the package. Without one, it has no version.
+func (l Launch) cachedPython(ctx context.Context) Release {
+	r := Release{Kind: Python, Name: l.Name}
+	if l.runner.program == "pipx" {
+		r.Version = cachedByPipx(l.Name)
+	} else {
+		ctx, cancel := context.WithTimeout(ctx, questionLimit)
+		defer cancel()
+		r.Version, _ = output(ctx, "", nil, "uv", "tool", "run", "--quiet", "--offline", "--from", l.Name,
+			"python", "-I", "-c", "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))", l.Name)
+	}
 	if !r.Exact() {
 		r.Version = ""
 	}
-	return Resolve(ctx, r)
+	return r
+}
+
+func cachedByPipx(name string) (version string) {
+	// Older versions of pipx keep all their files in the second place.
+	for _, cache := range []string{filepath.Join(userCache(), "pipx"), filepath.Join(cmp.Or(os.Getenv("PIPX_HOME"), config.Absolute("~/.local/pipx")), ".cache")} {
+		for _, path := range newestFirst(cache, "*/pipx_metadata.json") {
+			record, _ := config.ReadText(path)
+			if main := gjson.GetBytes(record, "main_package"); main.Get("package_or_url").Str == name {
+				return main.Get("package_version").Str
+			}
+		}
+	}
+	return ""
 }

@@ -243,21 +243,3 @@ func Resolve(ctx context.Context, r Release) (Release, error) {
 	}
 	return found, nil
 }
-
-// InUse returns the release that the server last ran or, if it never has, the one that it would fetch now.
-func (l Launch) InUse(ctx context.Context, project string) (Release, error) {
-	if !l.Floats() {
-		return l.Release, nil
-	}
-	if l.Kind == Python {
-		return l.cachedPython(ctx)
-	}
-	if rt, ok := l.fetched(ctx, project); ok {
-		return rt.Release, nil
-	}
-	// Such a word may be a program of some project, and an unrelated package in the registry.
-	if l.Version == "" && l.Name[0] != '@' && !l.named && !slices.Contains(l.argv[:l.at], "-y") && !slices.Contains(l.argv[:l.at], "--yes") {
-		return l.Release, fmt.Errorf("npx has never fetched %s, so it may be a program that is installed", l.Name)
-	}
-	return Resolve(ctx, l.Release)
-}
