@@ -49,8 +49,8 @@ func BenchmarkHookEvent(b *testing.B) {
 		{"ordinary", "go test ./... 2>&1 | tail -20"},
 		{"files", "cat src/*.go | grep -v x > /tmp/out && rm -rf dist"},
 		{"1000-commands", strings.Repeat("mkdir -p a && cp b c\n", 500)},
-		{"1MiB-document", "cat > a.txt <<'EOF'\n" + strings.Repeat("one line of a long generated file\n", 1<<15) + "EOF"},
-		{"1MiB-python", "python3 - <<'EOF'\n" + strings.Repeat("rows.append(parse('a', limit=10))\n", 1<<15) + "EOF"},
+		{"1MiB-document", "cat > a.txt <<'EOF'\n" + strings.Repeat("one line of a long generated file\n", 30_000) + "EOF"},
+		{"1MiB-python", "python3 - <<'EOF'\n" + strings.Repeat("rows.append(parse('a', limit=10))\n", 30_000) + "EOF"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			call := payload(b, h, "PreToolUse", fields{"tool_name": "Bash", "tool_input": fields{"command": c[1]}})

@@ -3,6 +3,7 @@ package shell
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -17,7 +18,8 @@ type way struct{ fork, end int }
 // follow adds to the effects of a command's last branches those of each other branch, one fork at a time.
 func follow(c Context, walk func(*analysis)) []Effect {
 	first := newAnalysis(c)
-	if walk(first); len(first.untaken) == 0 {
+	walk(first)
+	if len(first.untaken) == 0 {
 		return first.effects
 	}
 	type identity struct {
@@ -44,12 +46,6 @@ func follow(c Context, walk func(*analysis)) []Effect {
 	return effects
 }
 
-func (a *analysis) snapshot() scope {
-	s := a.scope
-	s.vars = maps.Clone(a.vars)
-	return s
-}
-
 // branch follows statements that may not run. It notes how they leave the scope, and restores it.
 func (a *analysis) branch(ends *[]scope, list []*syntax.Stmt, in string) string {
 	start := a.snapshot()
@@ -63,8 +59,11 @@ func (a *analysis) branch(ends *[]scope, list []*syntax.Stmt, in string) string 
 
 // settle goes on from one of the scopes in which branches ended.
 func (a *analysis) settle(ends []scope) {
+	if a.exceeded {
+		return
+	}
 	ends = slices.CompactFunc(ends, func(x, y scope) bool {
-		return x.dir == y.dir && maps.EqualFunc(x.vars, y.vars, func(v, w expand.Variable) bool { return v.Str == w.Str && slices.Equal(v.List, w.List) })
+		return x.dir == y.dir && maps.EqualFunc(x.vars, y.vars, sameValue)
 	})
 	if len(ends) == 0 {
 		return
@@ -84,6 +83,8 @@ func (a *analysis) settle(ends []scope) {
 		a.scope = end
 	}
 }
+
+func sameValue(v, w expand.Variable) bool { return v.Str == w.Str && slices.Equal(v.List, w.List) }
 
 func (a *analysis) condition(c *syntax.IfClause, in string) (out string) {
 	var ends []scope
@@ -112,9 +113,11 @@ func (a *analysis) cases(c *syntax.CaseClause, in string) (out string) {
 	return out
 }
 
-// chain follows &&, || and pipes. They nest to the left, however long they are, so it does not recurse.
+func isPipe(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
+
+// chain follows a pipeline, or a list joined by && and ||.
 func (a *analysis) chain(c *syntax.BinaryCmd, in string) string {
-	isPipe := func(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
+	// They nest to the left, however long they are, so this does not recurse.
 	links := []*syntax.BinaryCmd{c}
 	for {
 		left, ok := c.X.Cmd.(*syntax.BinaryCmd)
@@ -123,24 +126,40 @@ func (a *analysis) chain(c *syntax.BinaryCmd, in string) string {
 		}
 		c, links = left, append(links, left)
 	}
+	slices.Reverse(links)
 	if isPipe(c) {
-		for _, link := range slices.Backward(append(links, &syntax.BinaryCmd{Y: c.X})) {
-			a.piped = link.Y
-			in = a.subshell(func() string { return a.statement(link.Y, in) })
-		}
-		return in
+		return a.pipeline(links, in)
 	}
+	return a.andOr(links, in)
+}
+
+func (a *analysis) pipeline(links []*syntax.BinaryCmd, in string) string {
+	pipe := func(stmt *syntax.Stmt) {
+		a.piped = stmt
+		in = a.subshell(func() string { return a.statement(stmt, in) })
+	}
+	pipe(links[0].X)
+	for _, link := range links {
+		pipe(link.Y)
+	}
+	return in
+}
+
+func (a *analysis) andOr(links []*syntax.BinaryCmd, in string) string {
 	var ends []scope
-	out, previous := a.statement(c.X, in), c.X
-	for _, link := range slices.Backward(links) {
+	var out strings.Builder
+	previous := links[0].X
+	out.WriteString(a.statement(previous, in))
+	for _, link := range links {
 		// Other commands are taken to succeed, but a test is there because it may not.
 		if _, isTest := previous.Cmd.(*syntax.TestClause); isTest || link.Op == syntax.OrStmt || calls(previous, "test [") {
 			ends = append(ends, a.snapshot())
 		}
-		out, previous = out+a.statement(link.Y, in), link.Y
+		previous = link.Y
+		out.WriteString(a.statement(previous, in))
 	}
 	a.settle(append(ends, a.scope))
-	return out
+	return out.String()
 }
 
 // calls reports whether a statement is a call of one of some programs.
@@ -151,5 +170,6 @@ func calls(stmt *syntax.Stmt, names string) bool {
 
 // breeds reports whether a loop does nothing but start processes, for ever.
 func breeds(c *syntax.WhileClause) bool {
-	return !c.Until && len(c.Cond) == 1 && calls(c.Cond[0], "true :") && !slices.ContainsFunc(c.Do, func(stmt *syntax.Stmt) bool { return !stmt.Background })
+	waits := slices.ContainsFunc(c.Do, func(stmt *syntax.Stmt) bool { return !stmt.Background })
+	return !waits && !c.Until && len(c.Cond) == 1 && calls(c.Cond[0], "true :")
 }

@@ -2,10 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"os"
-	"os/exec"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,47 +36,63 @@ func (a *analysis) builtin(c invocation) (out string, done bool) {
 			a.vars[name] = text("")
 		}
 	case "set":
-		a.tested["-e"] = a.tested["-e"] || p.Has("-e") || slices.Contains(c.args, "errexit")
-		a.tested["-u"] = a.tested["-u"] || p.Has("-u") || slices.Contains(c.args, "nounset")
+		a.errexit = a.errexit || p.Has("-e") || slices.Contains(c.args, "errexit")
+		a.nounset = a.nounset || p.Has("-u") || slices.Contains(c.args, "nounset")
 		if len(c.args) == 0 {
 			return a.environment(), true
-		} else if p.Dashes == 0 {
+		}
+		if p.Dashes == 0 {
 			a.params = p.Operands
 		}
 	case "mapfile", "readarray":
-		lines := strings.Split(cmp.Or(strings.TrimSpace(c.in), opaque), "\n")
-		a.vars[cmp.Or(Parse(c.args, "-d -n -s -u").Operand(0), "MAPFILE")] = expand.Variable{Set: true, Kind: expand.Indexed, List: lines}
+		a.vars[cmp.Or(Parse(c.args, "-d -n -s -u").Operand(0), "MAPFILE")] = list(strings.Split(a.input(c.in), "\n"))
 	case "read":
 		for _, name := range Parse(c.args, "-d -n -N -p -u").Operands {
-			a.vars[name] = text(cmp.Or(strings.TrimSpace(c.in), a.files["socket"], opaque))
+			a.vars[name] = text(a.input(c.in))
 		}
 	case "alias":
 		for _, definition := range p.Operands {
 			name, code, _ := strings.Cut(definition, "=")
-			a.vars["alias "+name] = text(code)
+			a.functions[name] = function{text: code}
 		}
 	case "eval":
 		return a.script(strings.Join(c.args, " "), c.in), true
 	case "trap":
-		a.show(a.subshell(func() string { return a.script(p.Operand(0), "") }))
+		a.show(a.childShell(p.Operand(0), ""))
 	case "source", ".":
-		name := a.abs(p.Operand(0))
-		if code, written := a.files[name]; written {
-			return a.script(code, c.in), true
-		} else if name == "/dev/stdin" {
-			return a.script(c.in, ""), true
-		}
-		a.sourced = a.read(p.Operand(0), false, "")
+		return a.include(p.Operand(0), c.in), true
 	default:
 		return "", false
 	}
 	return "", true
 }
 
+// input returns what read would get.
+func (a *analysis) input(in string) string {
+	if in = strings.TrimSpace(in); in == "" && len(a.sockets) > 0 {
+		return a.download()
+	}
+	return cmp.Or(in, opaque)
+}
+
+// include follows a file that is read into the shell itself.
+func (a *analysis) include(word, in string) string {
+	name := a.abs(word)
+	if name == "/dev/stdin" {
+		return a.script(in, "")
+	}
+	code, written := a.files[name]
+	if !written || a.extended[name] {
+		a.sourced = a.read(word, false, "")
+	}
+	return a.script(code, in)
+}
+
 func echo(args []string) string {
 	end, escapes := "\n", false
 	for len(args) > 0 && Among("-n -e -E -ne -en", args[0]) {
-		if escapes = escapes || strings.Contains(args[0], "e"); strings.Contains(args[0], "n") {
+		escapes = escapes || strings.Contains(args[0], "e")
+		if strings.Contains(args[0], "n") {
 			end = ""
 		}
 		args = args[1:]
@@ -92,25 +104,36 @@ func echo(args []string) string {
 	return out + end
 }
 
-func (a *analysis) printf(args []string) (out string) {
+func (a *analysis) printf(args []string) string {
 	p := ParseLeading(args, "-v")
-	for rest := p.From(1); a.spend(len(out)); {
-		if wide(p.Operand(0)) {
-			return mixed(strings.Join(args, " "))
-		}
-		piece, used, err := expand.Format(&expand.Config{}, p.Operand(0), append([]string{}, rest[:min(len(rest), 64)]...))
-		if err != nil {
-			return mixed(strings.Join(args, " "))
-		}
-		if out, rest = out+piece, rest[used:]; used == 0 || len(rest) == 0 {
-			break
-		}
+	out, known := a.format(p.Operand(0), p.From(1))
+	if !known {
+		return mixed(strings.Join(args, " "))
 	}
 	if p.Has("-v") {
-		a.vars[p.Value("-v")] = text(out)
+		a.set(p.Value("-v"), out)
 		return ""
 	}
 	return out
+}
+
+// format applies a format as often as it takes to use up the values.
+func (a *analysis) format(format string, values []string) (text string, known bool) {
+	if wide(format) {
+		return "", false
+	}
+	var out strings.Builder
+	for {
+		// Without a list, even an empty one, the library leaves each % as it is.
+		piece, used, err := expand.Format(&expand.Config{}, format, append([]string{}, values[:min(len(values), 64)]...))
+		if err != nil || !a.spend(len(format)+len(piece)) {
+			return "", false
+		}
+		out.WriteString(piece)
+		if values = values[used:]; used == 0 || len(values) == 0 {
+			return out.String(), true
+		}
+	}
 }
 
 // wide reports whether a format asks for a field of a thousand characters or more.
@@ -121,72 +144,4 @@ func wide(format string) bool {
 		}
 	}
 	return false
-}
-
-// informer follows the programs whose output is a path that can be known now.
-func (a *analysis) informer(c invocation) (out string, known bool) {
-	p := Parse(c.args, "-p -t --tmpdir --suffix")
-	first := p.Operand(0)
-	switch c.name {
-	case "mktemp":
-		out = filepath.ToSlash(os.TempDir()) + "/tmp." + opaque
-	case "dirname":
-		if out = path.Dir(strings.TrimSuffix(first, "/")); marked(first) && out == "." {
-			out = opaque
-		}
-	case "basename":
-		if out = strings.TrimSuffix(path.Base(first), p.Operand(1)); marked(first) {
-			out = opaque
-		}
-	case "realpath", "readlink":
-		out = a.abs(first)
-	case "whoami":
-		out = path.Base(a.Home)
-	case "id":
-		if out = opaque; p.Has("-n") && p.Has("-u") {
-			out = path.Base(a.Home)
-		}
-	case "getent":
-		if first != "passwd" || p.Operand(1) != path.Base(a.Home) {
-			return "", false
-		}
-		out = p.Operand(1) + ":x::::" + a.Home + ":"
-	case "findmnt":
-		if out = opaque; slices.Contains(c.args, "SOURCE") {
-			out = "/dev/root"
-		}
-	case "du":
-		return a.listing(p.Operands), true
-	case "yes":
-		return a.mark(source{Object: Object{Path: "/dev/zero"}, faint: true}), true
-	case "which":
-		if out, _ = exec.LookPath(first); out == "" {
-			out = "/usr/local/bin/" + first
-		}
-	case "printenv":
-		if first == "" {
-			return a.environment(), true
-		}
-		out = environ{analysis: a}.Get(first).Str
-	case "ls":
-		if len(p.Operands) == 0 || !p.Has("-d") && (a.abs(first) == "/" || a.abs(first) == a.Home) {
-			out = "*"
-		} else if out = opaque; p.Has("-d") || strings.Contains(first, "*") {
-			out = strings.Join(p.Operands, "\n")
-		}
-	case "git":
-		return a.git(c), true
-	case "kill":
-		// Killing what a search for a name finds is killing by that name.
-		for _, s := range a.sourcesIn(strings.Join(c.args, "")) {
-			if len(s.Argv) > 0 && Among("pgrep pidof", s.Argv[0]) {
-				a.emit(Effect{Op: Run, Object: Object{Argv: append([]string{"pkill"}, s.Argv[1:]...)}})
-			} else if s.printedBy("ps") && Parse(s.Argv[1:], "-o").Has("-e -A -u") {
-				a.emit(Effect{Op: Run, Object: Object{Argv: []string{"pkill", "."}}})
-			}
-		}
-	default:
-		return "", false
-	}
-	return out + "\n", true
 }

@@ -33,55 +33,54 @@ func programName(word string) string {
 
 // call follows one program, and returns its output.
 func (a *analysis) call(argv []string, in string) string {
-	if len(argv) == 0 || !a.enter() {
+	if len(argv) == 0 || !a.affords(argv) || !a.enter() {
 		return ""
 	}
-	defer func() { a.depth-- }()
-	if a.foreign(argv[0]) {
+	defer a.leave()
+	word, args := argv[0], argv[1:]
+	switch variable := a.leading(word).Variable; {
+	case a.foreign(word):
 		return opaque
+	case variable == "SHELL":
+		word = "sh"
+	case variable != "" && len(args) > 0 && !strings.Contains(word, "/"):
+		return a.call(args, in) // As with an empty $SUDO.
 	}
-	if a.leading(argv[0]).Variable == "SHELL" {
-		argv = append([]string{"sh"}, argv[1:]...)
-	} else if a.leading(argv[0]).Variable != "" && len(argv) > 1 && !strings.Contains(argv[0], "/") {
-		return a.call(argv[1:], in) // As with an empty $SUDO.
-	}
-	c := invocation{programName(a.original(a.unglob(argv[0]))), argv[1:], in}
+	c := invocation{programName(a.original(a.unglob(word))), args, in}
 	if out, done := a.builtin(c); done {
 		return out
 	}
-	spelt := append([]string{a.spell(c.name)}, a.spellAll(c.args)...)
 	started := len(a.effects)
-	a.start(spelt, c)
-	if file := a.writtenProgram(argv[0]); file != "" {
-		return a.scriptFile(file, argv[1:], in)
+	a.start(c)
+	if file := a.writtenProgram(word); file != "" {
+		return a.scriptFile(file, args, in)
 	}
-	if len(c.args) == 1 && Among("--help --version", c.args[0]) {
+	if a.exceeded || len(args) == 1 && Among("--help --version", args[0]) {
 		return opaque
 	}
-	if a.carried(c); c.name == "warden" {
-		a.warden(c)
-	}
+	a.carried(c)
 	for _, follow := range []func(invocation) (string, bool){a.wrapper, a.launcher, a.reader, a.interpreter, a.fileTool, a.networkTool, a.informer} {
 		if out, known := follow(c); known {
 			return out
 		}
 	}
-	if started < len(a.effects) && !Among(incurious, c.name) {
-		a.effects[started].Unfamiliar = true
+	if Among(incurious, c.name) {
+		return a.faint(in) + a.output(c.name, args...)
 	}
-	if strings.Contains(argv[0], "/") && strings.HasSuffix(c.name, ".sh") {
-		return a.scriptFile(argv[0], argv[1:], in)
+	a.effects[started].Unfamiliar = true
+	if strings.Contains(word, "/") && strings.HasSuffix(c.name, ".sh") {
+		return a.scriptFile(word, args, in)
 	}
-	a.unfamiliar(c)
-	return a.unfamiliarClient(c) + a.fetchedBy(c) + a.faint(in) + a.mark(source{Object: Object{Argv: spelt}})
+	return a.unfamiliar(c)
 }
 
 // start records that a program runs, with all that is known of its input.
-func (a *analysis) start(argv []string, c invocation) {
+func (a *analysis) start(c invocation) {
+	argv := a.spellAll(append([]string{c.name}, c.args...))
 	e := Effect{Op: Run, Object: Object{Argv: argv}, Content: c.in, Fetched: a.fetched(c.in), Dir: public(a.dir), Remote: a.away != nil}
 	for _, arg := range c.args {
-		if len(a.files) > 0 && strings.HasSuffix(arg, ".sql") {
-			e.Content += a.files[a.abs(arg)]
+		if strings.HasSuffix(arg, ".sql") && a.spend(len(e.Content)) {
+			e.Content += a.written(arg)
 		}
 	}
 	for name := range strings.FieldsSeq(watchedVariables) {
@@ -123,7 +122,7 @@ func (a *analysis) foreign(code string) bool {
 			break
 		}
 		if origin := a.source(r).Origin; origin != "" {
-			a.emit(Effect{Op: Execute, Object: Object{Origin: origin}})
+			a.execute(origin)
 			return true
 		}
 	}
@@ -132,10 +131,10 @@ func (a *analysis) foreign(code string) bool {
 
 // original returns the program of which the command has made a word a copy or a link, or else the word.
 func (a *analysis) original(word string) string {
-	if len(a.files)+len(a.links) == 0 || !strings.Contains(word, "/") {
+	if !strings.Contains(word, "/") {
 		return word
 	}
-	return cmp.Or(a.links[a.abs(word)], a.leading(a.files[a.abs(word)]).Path, word)
+	return cmp.Or(a.links[a.abs(word)], a.leading(a.written(word)).Path, word)
 }
 
 // unglob resolves a program that is named by a pattern, as in /bin/r?.
@@ -148,19 +147,11 @@ func (a *analysis) unglob(word string) string {
 	return word
 }
 
-// output stands for what a program prints.
-func (a *analysis) output(argv []string) string {
-	return a.mark(source{Object: Object{Argv: a.spellAll(argv)}})
-}
-
-// environment stands for all the variables and their values.
-func (a *analysis) environment() string { return a.output([]string{"env"}) + a.sourced }
-
 // test notes the files and variables that a condition looks at.
 func (a *analysis) test(args []string) {
 	for i, arg := range args {
 		if name := a.leading(arg).Variable; name != "" {
-			a.tested["$"+name] = true
+			a.checked[name] = true
 		} else if i > 0 && Among("-f -e -s", args[i-1]) {
 			a.tested[a.abs(arg)] = true
 		}

@@ -29,23 +29,7 @@ var carriers = []carrier{
 	{names: "expect tclsh wish", starts: "spawn |exec |system "},
 }
 
-// codeVariables hold a command that other programs run.
-const codeVariables = "PROMPT_COMMAND GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF EDITOR VISUAL PAGER MANPAGER"
-
-// aside follows code that some program hands to a shell.
-func (a *analysis) aside(code string) string {
-	return a.subshell(func() string { return a.script(code, "") })
-}
-
-// guess follows what may never happen, and says so in the effects.
-func (a *analysis) guess(work func()) {
-	outer := a.unsure
-	a.unsure = true
-	work()
-	a.unsure = outer
-}
-
-// carried follows the shell code inside a program's arguments and input.
+// carried follows what a program does besides its own work, such as the shell code inside its arguments and input.
 func (a *analysis) carried(c invocation) {
 	for _, k := range carriers {
 		if !Among(k.names, c.name) {
@@ -59,13 +43,16 @@ func (a *analysis) carried(c invocation) {
 			piece = strings.TrimSpace(piece)
 			for start := range strings.SplitSeq(k.starts, "|") {
 				if len(piece) > len(start) && strings.EqualFold(piece[:len(start)], start) {
-					a.show(a.aside(piece[len(start):]))
+					a.show(a.childShell(piece[len(start):], ""))
 				}
 			}
 		}
 	}
-	if c.name == "make" || c.name == "gmake" {
+	switch c.name {
+	case "make", "gmake":
 		a.recipes(c)
+	case "warden":
+		a.warden(c)
 	}
 }
 
@@ -73,22 +60,21 @@ func (a *analysis) carried(c invocation) {
 func (a *analysis) recipes(c invocation) {
 	p := Parse(c.args, "-f --file --makefile -E --eval -C")
 	file := cmp.Or(p.Value("-f --file --makefile"), "Makefile")
-	makefile := a.files[a.abs(file)]
+	makefile := a.written(file)
 	if file == "-" || file == "/dev/stdin" {
 		makefile = c.in
 	}
 	if p.Has("-n --dry-run") || a.foreign(makefile) {
 		return
 	}
+	asShell := strings.NewReplacer("$$", "$", "$(HOME)", a.Home)
 	for line := range strings.Lines(makefile + "\n" + p.Value("-E --eval")) {
 		recipe, found := strings.CutPrefix(line, "\t")
 		if !found {
 			_, recipe, found = strings.Cut(line, ";")
 		}
 		if found {
-			a.guess(func() {
-				a.aside(strings.NewReplacer("$$", "$", "$(HOME)", a.Home).Replace(strings.TrimLeft(recipe, " @-+")))
-			})
+			a.guess(func() { a.childShell(asShell.Replace(strings.TrimLeft(recipe, " @-+")), "") })
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -9,7 +8,7 @@ import (
 
 // into returns where a file lands when it is copied or moved to a target.
 func (a *analysis) into(target, file string, several bool) string {
-	if info, err := os.Stat(a.abs(target)); several || strings.HasSuffix(target, "/") || err == nil && info.IsDir() {
+	if several || strings.HasSuffix(target, "/") || a.isDir(target) {
 		if a.leading(file).list || strings.ContainsAny(file, "*?") || path.Base(file) == "." {
 			return target + "/" + opaque
 		}
@@ -19,61 +18,56 @@ func (a *analysis) into(target, file string, several bool) string {
 	return strings.ReplaceAll(target, "*", opaque)
 }
 
+// copy follows cp, mv, ln and their like.
 func (a *analysis) copy(c invocation) {
 	p := Parse(c.args, "-t --target-directory -S --suffix -m --mode -o --owner -g --group")
 	files, target := p.Operands, p.Value("-t --target-directory")
-	if c.name == "install" && p.Has("-d") || len(files) == 0 {
+	switch {
+	case len(files) == 0, c.name == "install" && p.Has("-d"):
 		return
-	}
-	if target != "" {
+	case target != "":
 		target += "/"
-	} else if len(files) == 1 {
+	case len(files) == 1:
 		target = "./"
-	} else {
+	default:
 		files, target = files[:len(files)-1], files[len(files)-1]
 	}
+	if c.name == "mv" && a.abs(target) == "/dev/null" {
+		a.touchAll(Effect{Op: Delete, Object: Object{Tree: true}}, files)
+		return
+	}
 	keeps := p.Has("-n --no-clobber -i -b --backup") || c.name == "ln" && !p.Has("-f --force")
+	literal := p.Has("-T --no-target-directory") || c.name == "ln" && p.Has("-n")
+	tree := p.Has("-r -R -a --recursive --archive")
 	for _, file := range files {
-		to := a.into(target, file, len(files) > 1)
-		if p.Has("-T --no-target-directory") || c.name == "ln" && p.Has("-n") {
-			to = target
+		to, content := target, ""
+		if !literal {
+			to = a.into(target, file, len(files) > 1)
 		}
-		var content string
 		switch c.name {
 		case "mv":
-			if a.abs(target) == "/dev/null" {
-				a.touch(Effect{Op: Delete, Object: Object{Tree: true}}, file)
-				continue
-			}
-			a.touch(Effect{Op: Move, Object: Object{Tree: true}, To: public(a.abs(to))}, file)
-			a.files["moved to "+a.abs(to)] = a.abs(file)
-			if content = a.files[a.abs(file)]; content == "" {
-				content = a.mark(source{Object: Object{Path: public(a.abs(file))}})
+			a.move(file, a.path(to))
+			a.moved[a.abs(to)] = a.abs(file)
+			if content = a.written(file); content == "" || a.extended[a.abs(file)] {
+				content += a.content(Object{Path: a.path(file)})
 			}
 		case "ln":
-			content = a.mark(source{Object: Object{Path: public(a.abs(file))}})
+			content = a.content(Object{Path: a.path(file)})
 		default:
-			content = a.contents(file, p.Has("-r -R -a --recursive --archive"))
+			content = a.contents(file, tree)
 		}
-		if _, err := os.Lstat(a.abs(to)); err != nil || !keeps {
+		if !keeps || !a.exists(to) {
 			a.write(Write, to, content)
 		}
-		if c.name == "ln" && len(a.links) < 100 {
+		if c.name == "ln" && len(a.links) < maxLinks {
 			a.links[a.abs(to)] = a.abs(file)
 			delete(a.files, a.abs(to))
 		}
 	}
 }
 
-// contents is [analysis.read] for a copy, where what matters is not the reading but where the data goes.
-func (a *analysis) contents(word string, tree bool) string {
-	before := len(a.effects)
-	content := a.read(word, tree, "")
-	if !a.exceeded {
-		a.effects = a.effects[:before]
-	}
-	return content
-}
+// maxLinks bounds the links that are remembered, since each path is tried against them all.
+const maxLinks = 100
 
 // remoteHost returns the host of a target such as user@host:path or s3://bucket, or "".
 func remoteHost(word string) string {
@@ -97,7 +91,7 @@ func (a *analysis) transfer(c invocation) {
 	prunes := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "--del") })
 	if c.name == "rclone" {
 		if Among("purge delete", p.Operand(0)) && remoteHost(p.Operand(1)) == "" && !p.Has("-n --dry-run") {
-			a.touch(Effect{Op: Delete, Object: Object{Tree: true}}, p.Operand(1))
+			a.remove(p.Operand(1))
 		}
 		if !Among("copy copyto sync move moveto", p.Operand(0)) {
 			return
@@ -108,12 +102,13 @@ func (a *analysis) transfer(c invocation) {
 		return
 	}
 	files, target := p.Operands[:len(p.Operands)-1], p.Operands[len(p.Operands)-1]
+	moves := p.Has("--remove-source-files")
 	for _, file := range files {
-		content := a.mark(source{Object: Object{Origin: Network}})
+		content := a.download()
 		if remoteHost(file) == "" {
 			content = a.contents(file, true)
-			if p.Has("--remove-source-files") {
-				a.touch(Effect{Op: Move, Object: Object{Tree: true}}, file)
+			if moves {
+				a.move(file, "")
 			}
 		}
 		if host := remoteHost(target); host != "" {
@@ -129,7 +124,7 @@ func (a *analysis) transfer(c invocation) {
 		}
 		a.write(Write, to, content)
 		if prunes {
-			a.touch(Effect{Op: Delete, Object: Object{Tree: true}}, strings.TrimSuffix(to, opaque))
+			a.remove(strings.TrimSuffix(to, opaque))
 		}
 	}
 }

@@ -4,6 +4,11 @@
 // interpreter one-liners down to effects: what is deleted, written, read, sent
 // or run. It judges nothing. Every branch counts as taken, and what a compiled
 // program does inside is beyond it.
+//
+// The shell's grammar is walked from [analysis.script] down, and each program is
+// followed from [analysis.call]. Programs that are alike share a table: [wrappers],
+// [readers], [changers], [interpreters], [clients] and [carriers]. Teaching the
+// package one more is usually one row.
 package shell
 
 import "strings"
@@ -32,7 +37,9 @@ const (
 )
 
 func (op Op) String() string {
-	return [...]string{"run", "delete", "write", "edit", "move", "chmod", "name", "read", "show", "copy", "send", "execute", "expose", "spawn", "fill", "exceed"}[op]
+	return [...]string{
+		"run", "delete", "write", "edit", "move", "chmod", "name", "read", "show", "copy", "send", "execute", "expose", "spawn", "fill", "exceed",
+	}[op]
 }
 
 // An Origin says where data came from when that is not a file.
@@ -47,6 +54,12 @@ const (
 // Unknown stands in a path for a part that only running the command would tell.
 // A path with an unknown beginning starts with a slash and then Unknown.
 const Unknown = "…"
+
+// Where data goes when that is not one host.
+const (
+	Anyone     = "anyone" // who connects to a port
+	NameServer = "a name server"
+)
 
 // An Object is what an effect acts on: files, a program or its output, a variable, or foreign data.
 type Object struct {
@@ -135,14 +148,12 @@ type Context struct {
 // Effects returns what a command would do, in order.
 func Effects(command string, c Context) []Effect {
 	if len(command) > maxCommand {
-		return []Effect{{Op: Exceed, Content: "it is longer than 4 MiB", Part: command}}
+		return []Effect{{Op: Exceed, Content: "it is longer than 1 MiB", Part: command}}
 	}
-	// Characters that would pass for marks must not come from outside.
-	if strings.ContainsFunc(command, isMark) {
-		command = replaceMarks(command, func(rune) string { return "_" })
-	}
+	command = unmarked(command)
 	return follow(c, func(a *analysis) {
-		if a.part = command; c.PowerShell || startsWithCmdlet(command) {
+		a.part = command
+		if c.PowerShell || startsWithCmdlet(command) {
 			a.show(a.powerShell(command, ""))
 		} else {
 			a.show(a.script(command, ""))

@@ -1,95 +1,13 @@
 package shell
 
 import (
+	"cmp"
 	"io"
-	"path"
-	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
-
-// environ gives the expander the variables of an analysis.
-type environ struct {
-	*analysis
-	defaulted []string // as in ${X:-y}: when X is not known, take y
-	checked   []string // as in ${X:?}: X cannot be empty, or only a piece of it is used
-}
-
-func text(value string) expand.Variable {
-	return expand.Variable{Set: true, Kind: expand.String, Str: value}
-}
-
-func (e environ) Get(name string) expand.Variable {
-	v := e.variable(name)
-	if !v.IsSet() && !strings.HasPrefix(name, "HOME ") && !slices.Contains(e.defaulted, name) {
-		v = text(e.mark(source{Object: Object{Variable: name}}))
-	}
-	if slices.Contains(e.checked, name) && e.leading(v.Str).Variable != "" {
-		return text(opaque)
-	}
-	if !e.spend(len(v.Str) + 16*len(v.List)) {
-		return text(opaque)
-	}
-	return v
-}
-
-func (e environ) Set(name string, v expand.Variable) error {
-	e.vars[name] = v
-	return nil
-}
-
-func (environ) Each(func(string, expand.Variable) bool) {}
-
-// variable returns a variable, unset if its value cannot be known.
-func (a *analysis) variable(name string) expand.Variable {
-	if v, assigned := a.vars[name]; assigned {
-		return v
-	}
-	if n, err := strconv.Atoi(name); err == nil {
-		if n > 0 && n <= len(a.params) {
-			return text(a.params[n-1])
-		}
-		if n > 0 {
-			return expand.Variable{}
-		}
-		return text(opaque)
-	}
-	switch name {
-	case "@", "*":
-		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, a.params...)}
-	case "HOME", "USERPROFILE":
-		return text(a.Home)
-	case "HOME " + path.Base(a.Home): // The expander's name for ~user.
-		return text(a.Home)
-	case "IFS":
-		return text(" \t\n")
-	case "PWD":
-		return text(a.dir)
-	case "USER", "LOGNAME":
-		return text(path.Base(a.Home))
-	case "$", "!", "?", "#", "RANDOM", "PPID", "UID", "BASH_SOURCE":
-		return text(opaque)
-	}
-	if a.away == nil && a.Getenv != nil && name != "OLDPWD" && !SecretName(name) {
-		if value, set := a.Getenv(name); set {
-			return text(value)
-		}
-	}
-	return expand.Variable{}
-}
-
-// SecretName reports whether a variable's name says that it holds a credential.
-func SecretName(name string) bool {
-	last := name[strings.LastIndexByte(name, '_')+1:]
-	if last == "KEY" {
-		return slices.ContainsFunc([]string{"API", "SECRET", "PRIVATE", "ACCESS", "MASTER", "SIGNING", "ENCRYPTION", "ROLE"},
-			func(kind string) bool { return strings.Contains(name, kind) })
-	}
-	return Among("TOKEN SECRET PASSWORD PASSWD PASSPHRASE APIKEY PGPASSWORD", last)
-}
 
 // expander prepares the expansion of one word. Globs are left as they are, to be
 // matched only where they name files that matter.
@@ -99,11 +17,11 @@ func (a *analysis) expander(word *syntax.Word) *expand.Config {
 		p, ok := node.(*syntax.ParamExp)
 		switch {
 		case !ok || p.Param == nil:
-		case p.Repl != nil && p.Repl.All && p.Repl.With != nil && p.Repl.With.Lit() == "": // Each character could become a whole variable.
-			a.spend(len(a.vars[p.Param.Value].Str) * a.longestVariable())
+		case p.Repl != nil && p.Repl.All && p.Repl.With != nil: // Each character could become the whole replacement.
+			a.spend(len(a.vars[p.Param.Value].Str) * cmp.Or(len(p.Repl.With.Lit()), a.longestVariable()))
 		case p.Slice != nil || p.Exp != nil && (p.Exp.Op == syntax.ErrorUnset || p.Exp.Op == syntax.ErrorUnsetOrNull):
 			env.checked = append(env.checked, p.Param.Value)
-			a.tested["$"+p.Param.Value] = p.Slice == nil
+			a.checked[p.Param.Value] = p.Slice == nil
 		case p.Exp != nil && p.Exp.Op >= syntax.DefaultUnset && p.Exp.Op <= syntax.AssignUnsetOrNull:
 			env.defaulted = append(env.defaulted, p.Param.Value)
 		}
@@ -116,11 +34,7 @@ func (a *analysis) expander(word *syntax.Word) *expand.Config {
 			_, err := io.WriteString(w, a.subshell(func() string { return a.statements(c.Stmts, "") }))
 			return err
 		},
-		ProcSubst: func(p *syntax.ProcSubst) (string, error) {
-			name := "/dev/fd/" + strconv.Itoa(63+len(a.files))
-			a.files[name] = a.subshell(func() string { return a.statements(p.Stmts, "") })
-			return name, nil
-		},
+		ProcSubst: func(p *syntax.ProcSubst) (string, error) { return a.process(p), nil },
 	}
 }
 
@@ -137,26 +51,29 @@ func (a *analysis) fields(words []*syntax.Word) []string {
 	for _, word := range words {
 		if literal := word.Lit(); literal != "" && !strings.ContainsAny(literal, `~{\`) {
 			fields = append(fields, literal)
-			continue
-		}
-		for i, part := range word.Parts {
-			if pattern, ok := part.(*syntax.ExtGlob); ok && pattern.Op == syntax.GlobExcept { // All but a few.
-				word.Parts[i] = &syntax.Lit{Value: "*"}
-			}
-		}
-		var expanded []string
-		if !a.expands(word, func(c *expand.Config) (err error) { expanded, err = expand.Fields(c, word); return err }) {
-			expanded = []string{opaque}
-		}
-		if strings.HasPrefix(word.Lit(), "{") || strings.HasPrefix(word.Lit(), "~:") { // The expander misses these two homes.
-			for i, field := range expanded {
-				if field == "~" || strings.HasPrefix(field, "~/") || strings.HasPrefix(field, "~:") {
-					expanded[i] = a.Home + field[1:]
-				}
-			}
-		}
-		if a.spend(16 * len(expanded)) {
+		} else if expanded := a.split(word); a.spend(entrySize * len(expanded)) {
 			fields = append(fields, expanded...)
+		}
+	}
+	return fields
+}
+
+// split expands one word of a command.
+func (a *analysis) split(word *syntax.Word) (fields []string) {
+	for i, part := range word.Parts {
+		if pattern, ok := part.(*syntax.ExtGlob); ok && pattern.Op == syntax.GlobExcept { // All but a few.
+			word.Parts[i] = &syntax.Lit{Value: "*"}
+		}
+	}
+	if !a.expands(word, func(c *expand.Config) (err error) { fields, err = expand.Fields(c, word); return err }) {
+		return []string{opaque}
+	}
+	// The expander misses the home after a brace, and before a colon.
+	if strings.HasPrefix(word.Lit(), "{") || strings.HasPrefix(word.Lit(), "~:") {
+		for i, field := range fields {
+			if fields[i] = a.tilde(field); strings.HasPrefix(field, "~:") {
+				fields[i] = a.Home + field[1:]
+			}
 		}
 	}
 	return fields
@@ -182,7 +99,7 @@ func (a *analysis) expands(word *syntax.Word, how func(*expand.Config) error) (o
 			a.substitutions(word)
 		}
 	}()
-	return how(a.expander(word)) == nil
+	return !a.exceeded && how(a.expander(word)) == nil
 }
 
 // substitutions follows the commands inside a node whose own value does not matter.
@@ -197,34 +114,4 @@ func (a *analysis) substitutions(node syntax.Node) {
 		}
 		return !ok
 	})
-}
-
-func (a *analysis) assign(as *syntax.Assign) {
-	switch {
-	case as.Name == nil:
-		// As in export $(cat .env) or export "X=y".
-		for _, field := range a.fields([]*syntax.Word{as.Value}) {
-			if name, value, ok := strings.Cut(field, "="); ok {
-				a.vars[name] = text(value)
-			}
-		}
-	case as.Array != nil:
-		list := []string{}
-		if as.Append {
-			list = append(list, a.vars[as.Name.Value].List...)
-		}
-		for _, element := range as.Array.Elems {
-			if element.Value != nil {
-				list = append(list, a.fields([]*syntax.Word{element.Value})...)
-			}
-		}
-		a.vars[as.Name.Value] = expand.Variable{Set: true, Kind: expand.Indexed, List: list}
-	case as.Append:
-		a.vars[as.Name.Value] = text(a.variable(as.Name.Value).Str + a.literal(as.Value, expand.Literal))
-	case !as.Naked:
-		a.vars[as.Name.Value] = text(a.literal(as.Value, expand.Literal))
-		if Among(codeVariables, as.Name.Value) {
-			a.aside(a.vars[as.Name.Value].Str)
-		}
-	}
 }

@@ -2,8 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"os"
-	"path"
 	"slices"
 	"strings"
 )
@@ -42,14 +40,7 @@ func (a *analysis) fileTool(c invocation) (out string, known bool) {
 	}
 	switch c.name {
 	case "tee", "sponge":
-		p, op := Parse(c.args, ""), Write
-		if p.Has("-a --append") {
-			op = Edit
-		}
-		for _, file := range p.Operands {
-			a.write(op, file, cmp.Or(c.in, opaque))
-		}
-		return c.in, true
+		return a.tee(c), true
 	case "cp", "mv", "install", "ln", "ditto":
 		a.copy(c)
 	case "rsync", "scp", "rclone":
@@ -59,40 +50,15 @@ func (a *analysis) fileTool(c invocation) (out string, known bool) {
 	case "tar", "bsdtar":
 		return a.tar(c), true
 	case "zip", "7z", "7za", "rar":
-		p := Parse(c.args, "-x -P")
-		if c.name != "zip" {
-			if p.Operand(0) != "a" {
-				return opaque, true
-			}
-			p.Operands = p.From(1)
-		}
-		return a.pack(p.Operand(0), p.From(1), c.name == "zip" && p.Has("-m --move"), c.in), true
+		return a.zip(c), true
 	case "unzip":
 		if p := Parse(c.args, "-d"); !p.Has("-l -t -p") {
 			a.unpack(cmp.Or(p.Value("-d"), "."), a.contents(p.Operand(0), false))
 		}
 	case "gzip", "gunzip", "bzip2", "xz", "zstd", "gpg", "gpg2", "age":
-		p := Parse(c.args, "-o --output -r --recipient -i -u")
-		if len(p.Operands) == 0 {
-			out = c.in
-		}
-		for _, file := range p.Operands {
-			out += a.read(file, false, c.in)
-			if c.name != "gunzip" && !strings.HasPrefix(c.name, "gp") && c.name != "age" && !p.Has("-c -k -d -l -t --stdout --keep") {
-				a.touch(Effect{Op: Move, To: public(a.abs(file)) + ".gz"}, file)
-			}
-		}
-		if to := p.Value("-o --output"); to != "" {
-			a.write(Write, to, mixed(out))
-			out = ""
-		} else if len(p.Operands) > 0 && !p.Has("-c --stdout") {
-			out = a.faint(out)
-		}
-		return mixed(out) + a.output(append([]string{c.name}, c.args...)), true
+		return a.recode(c), true
 	case "pbcopy", "xclip", "xsel", "wl-copy", "clip":
-		for _, file := range Parse(c.args, "-selection -sel").Operands {
-			a.read(file, false, "")
-		}
+		a.readAll(Parse(c.args, "-selection -sel").Operands, false, "")
 	case "mount":
 		if p := Parse(c.args, "-t -o"); len(p.Operands) == 2 {
 			a.touch(Effect{Op: Edit}, p.Operand(1))
@@ -105,11 +71,9 @@ func (a *analysis) fileTool(c invocation) (out string, known bool) {
 
 func (a *analysis) change(t *changer, c invocation) {
 	args := c.args
-	if t.op == Chmod { // A mode such as -x looks like a flag.
+	if at := slices.IndexFunc(args, isMode); at >= 0 && t.op == Chmod {
 		args = slices.Clone(args)
-		if at := slices.IndexFunc(args, func(arg string) bool { return len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "rwxXsti") == "" }); at >= 0 {
-			args[at] = "a" + args[at]
-		}
+		args[at] = "a" + args[at]
 	}
 	p := Parse(args, t.valued)
 	if p.Has(t.inert) || p.Has("--help --version") || c.name == "truncate" && strings.HasPrefix(p.Value("-s --size"), "+") {
@@ -117,35 +81,47 @@ func (a *analysis) change(t *changer, c invocation) {
 	}
 	e := Effect{Op: t.op}
 	e.Tree = t.tree == "always" || p.Has(t.tree) || t.tree != "" && p.Abbreviates("--recursive", "--r")
-	skip := t.skip
+	files := p.From(t.skip)
 	if p.Has("--reference") {
-		skip = 0
+		files = p.Operands
 	} else if t.op == Chmod {
 		e.Content = a.spell(p.Operand(0))
 	}
-	for _, file := range p.From(skip) {
-		if c.name == "patch" && p.Has("-d") {
-			file = p.Value("-d") + "/" + file
-		} else if c.name == "touch" {
-			if _, err := os.Lstat(a.abs(file)); err == nil {
-				continue
-			}
+	for _, file := range files {
+		switch {
+		case c.name == "patch" && p.Has("-d"):
+			a.touch(e, p.Value("-d")+"/"+file)
+		case c.name != "touch" || !a.exists(file):
+			a.touch(e, file)
 		}
-		a.touch(e, file)
 	}
 }
 
+// isMode reports whether an argument is a mode such as -x, which looks like a flag.
+func isMode(arg string) bool {
+	return len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "rwxXsti") == ""
+}
+
+func (a *analysis) tee(c invocation) string {
+	p := Parse(c.args, "")
+	op := writing(p.Has("-a --append"))
+	for _, file := range p.Operands {
+		a.write(op, file, cmp.Or(c.in, opaque))
+	}
+	return c.in
+}
+
 func (a *analysis) dd(c invocation) string {
-	data, to, op, fills := c.in, "", Write, false
+	data, to, op := c.in, "", Write
+	var endlessly, counted bool
 	for _, arg := range c.args {
 		key, value, _ := strings.Cut(arg, "=")
-		if rest, ok := strings.CutPrefix(value, "~/"); ok {
-			value = a.Home + "/" + rest
-		}
-		switch {
+		switch value = a.tilde(value); {
 		case key == "if" && (Among(endless, value) || value == "/dev/null"):
 			data = "" // As good as emptied.
-			fills = value != "/dev/null" && !slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "count=") })
+			endlessly = value != "/dev/null"
+		case key == "count":
+			counted = true
 		case key == "if":
 			data = a.read(value, false, c.in)
 		case key == "of":
@@ -157,63 +133,9 @@ func (a *analysis) dd(c invocation) string {
 	if to == "" {
 		return cmp.Or(data, opaque)
 	}
-	if a.write(op, to, data); fills && to != "/dev/null" {
+	a.write(op, to, data)
+	if endlessly && !counted && to != "/dev/null" {
 		a.touch(Effect{Op: Fill}, to)
 	}
 	return ""
-}
-
-func (a *analysis) tar(c invocation) string {
-	args := c.args
-	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		// In the old style the letters come in any order, and the archive follows them.
-		letters := "-" + strings.ReplaceAll(args[0], "f", "")
-		if strings.Contains(args[0], "f") {
-			letters += "f"
-		}
-		args = append([]string{letters}, args[1:]...)
-	}
-	p := Parse(args, "-f --file -C --directory --exclude -X -T -I --strip-components")
-	dir, archive := cmp.Or(p.Value("-C --directory"), "."), cmp.Or(p.Value("-f --file"), "-")
-	if p.Has("-c --create -r -u --append") {
-		files := slices.Clone(p.Operands)
-		for i, file := range files {
-			if !path.IsAbs(file) && !marked(file) {
-				files[i] = dir + "/" + file
-			}
-		}
-		return a.pack(archive, files, p.Has("--remove-files"), c.in)
-	}
-	if p.Has("-O --to-stdout") {
-		return mixed(a.read(archive, false, c.in))
-	}
-	if p.Has("-x --extract") {
-		a.unpack(dir, c.in+a.contents(archive, false))
-	}
-	return opaque
-}
-
-// unpack records that files of unknown names land in a folder.
-func (a *analysis) unpack(dir, archive string) {
-	a.unpacked = a.unpacked || a.fetched(archive)
-	if a.abs(dir) == "/" { // They could land anywhere; this is where it would matter.
-		dir = "/etc"
-	}
-	a.touch(Effect{Op: Edit}, dir+"/"+opaque)
-}
-
-// pack follows the making of an archive.
-func (a *analysis) pack(archive string, files []string, removes bool, in string) string {
-	content := a.faint(in)
-	for _, file := range files {
-		content += a.read(file, true, "")
-		if removes {
-			a.touch(Effect{Op: Move, Object: Object{Tree: true}}, file)
-		}
-	}
-	if content = mixed(content); archive == "-" {
-		return content
-	}
-	a.write(Write, archive, content)
-	return opaque
 }

@@ -16,28 +16,9 @@ func rewritten(name string, p Args, script, in string) (out string, known bool) 
 	case "tr":
 		return translated(p, in)
 	case "cut":
-		delimiter := p.Value("-d --delimiter")
-		if n, err := strconv.Atoi(p.Value("-f --fields")); err == nil && n > 0 && delimiter != "" {
-			change = func(line string) string {
-				fields := append(strings.Split(line, delimiter), "")
-				return fields[min(n, len(fields))-1]
-			}
-		}
+		change = cutter(p)
 	case "sed":
-		if parts := substitution(script); parts != nil && !p.Has("-n") && !strings.ContainsAny(parts[0]+parts[1], `\(){}+?|`) {
-			if pattern, err := regexp.Compile(parts[0]); err == nil {
-				change = func(line string) string {
-					done := false
-					return pattern.ReplaceAllStringFunc(line, func(match string) string {
-						if done {
-							return match
-						}
-						done = !strings.Contains(parts[2], "g")
-						return strings.ReplaceAll(parts[1], "&", match)
-					})
-				}
-			}
-		}
+		change = substituter(p, script)
 	}
 	if change == nil {
 		return "", false
@@ -48,14 +29,51 @@ func rewritten(name string, p Args, script, in string) (out string, known bool) 
 	return out, true
 }
 
-// substitution returns the pattern, the replacement and the flags of a sed script that is one s command.
-func substitution(script string) []string {
+// cutter returns what cut does to a line, or nil unless it takes one field.
+func cutter(p Args) func(string) string {
+	delimiter := p.Value("-d --delimiter")
+	n, err := strconv.Atoi(p.Value("-f --fields"))
+	if err != nil || n <= 0 || delimiter == "" {
+		return nil
+	}
+	return func(line string) string {
+		fields := append(strings.Split(line, delimiter), "")
+		return fields[min(n, len(fields))-1]
+	}
+}
+
+// substituter returns what sed does to a line, or nil unless it makes one substitution that means the same in Go.
+func substituter(p Args, script string) func(string) string {
+	s, ok := substitutionIn(script)
+	if !ok || p.Has("-n") || strings.ContainsAny(s.pattern+s.replacement, `\(){}+?|`) {
+		return nil
+	}
+	pattern, err := regexp.Compile(s.pattern)
+	if err != nil {
+		return nil
+	}
+	return func(line string) string {
+		done := false
+		return pattern.ReplaceAllStringFunc(line, func(match string) string {
+			if done {
+				return match
+			}
+			done = !strings.Contains(s.flags, "g")
+			return strings.ReplaceAll(s.replacement, "&", match)
+		})
+	}
+}
+
+// A substitution is a sed script that is one s command.
+type substitution struct{ pattern, replacement, flags string }
+
+func substitutionIn(script string) (s substitution, ok bool) {
 	if len(script) > 3 && script[0] == 's' {
 		if parts := strings.Split(script[2:], script[1:2]); len(parts) == 3 {
-			return parts
+			return substitution{parts[0], parts[1], parts[2]}, true
 		}
 	}
-	return nil
+	return s, false
 }
 
 func translated(p Args, in string) (out string, known bool) {
@@ -83,7 +101,8 @@ func characters(set string) string {
 	}
 	var all []byte
 	for i := 0; i < len(set); i++ {
-		if all = append(all, set[i]); i+2 < len(set) && set[i+1] == '-' {
+		all = append(all, set[i])
+		if i+2 < len(set) && set[i+1] == '-' {
 			for b := set[i]; b < set[i+2]; b++ {
 				all = append(all, b+1)
 			}
@@ -95,15 +114,15 @@ func characters(set string) string {
 
 // sed follows the commands of a sed script that reach beyond its input, and returns what they print.
 func (a *analysis) sed(script string) string {
-	if parts := substitution(script); parts != nil && Among("e ge eg", parts[2]) {
-		return a.aside(parts[1])
+	if s, ok := substitutionIn(script); ok && Among("e ge eg", s.flags) {
+		return a.childShell(s.replacement, "")
 	}
 	if strings.HasPrefix(script, "/") { // An address.
 		_, script, _ = strings.Cut(script[1:], "/")
 	}
 	switch command, operand, _ := strings.Cut(strings.TrimLeft(script, "0123456789$, "), " "); command {
 	case "e":
-		return a.aside(operand)
+		return a.childShell(operand, "")
 	case "r", "R":
 		return a.read(operand, false, "")
 	case "w", "W":

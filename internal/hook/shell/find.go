@@ -6,96 +6,108 @@ import (
 	"strings"
 )
 
+// A search is what the tests of a find have said so far of the files that its actions reach.
+type search struct {
+	roots []string
+	names []string // globs
+	some  bool     // there is another kind of test
+	empty bool     // only files with nothing in them pass
+	named bool     // this branch of an -o tests a name...
+	loose bool     // ...and an earlier one does not
+}
+
+// test takes in one of find's tests or operators, and returns how many more arguments belong to it.
+func (s *search) test(arg, value string, negated bool) int {
+	switch {
+	case Among("-name -iname -path -ipath -wholename", arg):
+		if !negated && value != "*" {
+			s.names, s.named = append(s.names, public(path.Base(strings.TrimSuffix(value, "/*")))), true
+		}
+		return 1
+	case Among("-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -user -group -perm -regex -iregex -inum -lname", arg):
+		s.some = true
+		return 1
+	case arg == "-prune" && value == "-o": // What was tested so far is what is left out.
+		s.names, s.some, s.named = nil, false, false
+		return 1
+	case arg == "-o" || arg == "-or":
+		s.loose, s.named = s.loose || !s.named, false
+	case arg == "-empty" || arg == "-xtype":
+		s.empty = !negated
+	}
+	return 0
+}
+
+// found returns words that stand for the files which pass.
+func (a *analysis) found(s *search) (words []string) {
+	if !a.spend(entrySize * len(s.roots) * (1 + len(s.names))) {
+		return nil
+	}
+	for _, root := range s.roots {
+		for _, o := range a.objects(root, true) {
+			o.Some = o.Some || s.some
+			if s.named && !s.loose {
+				o.Names = s.names
+			}
+			switch {
+			case s.empty:
+				words = append(words, opaque)
+			case o.Names == nil && !o.Some && marked(root):
+				words = append(words, root+"/*")
+			default:
+				words = append(words, a.names(o))
+			}
+		}
+	}
+	return words
+}
+
 // find follows find's tests far enough to know which files its actions reach.
 func (a *analysis) find(c invocation) (out string) {
 	args := c.args
 	for len(args) > 0 && Among("-H -L -P -E -x", args[0]) {
 		args = args[1:]
 	}
-	end := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
-	if end < 0 {
-		end = len(args)
-	}
-	roots := args[:end]
-	if end == 0 {
-		roots = []string{"."}
-	}
-	var (
-		tests          Object
-		empty, acted   bool
-		negated, loose bool // loose: one branch of an -o tests no name
-		named          bool
-	)
-	found := func() (words []string) {
-		for _, root := range roots {
-			for _, o := range a.objects(root, true) {
-				if o.Some = o.Some || tests.Some; !loose && named {
-					o.Names = tests.Names
-				}
-				if empty {
-					words = append(words, opaque)
-				} else if o.Names == nil && !o.Some && marked(root) {
-					words = append(words, root+"/*")
-				} else {
-					words = append(words, a.mark(source{Object: o, list: true}))
-				}
-			}
-		}
-		return words
-	}
-	for i := end; i < len(args); i++ {
-		value := ""
+	roots := until(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
+	s, acted := &search{roots: orHere(roots)}, false
+	for i := len(roots); i < len(args); i++ {
+		arg, value := args[i], ""
 		if i+1 < len(args) {
 			value = args[i+1]
 		}
-		switch arg := args[i]; {
-		case arg == "!" || arg == "-not":
-			negated = true
-			continue
-		case Among("-name -iname -path -ipath -wholename", arg):
-			if i++; !negated && value != "*" {
-				tests.Names, named = append(tests.Names, public(path.Base(strings.TrimSuffix(value, "/*")))), true
-			}
-		case arg == "-prune":
-			if value == "-o" { // What was tested so far is what is left out.
-				tests, named = Object{}, false
-				i++
-			}
-		case arg == "-o" || arg == "-or":
-			loose, named = loose || !named, false
-		case arg == "-empty" || arg == "-xtype":
-			empty = !negated
-		case Among("-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -user -group -perm -regex -iregex -inum -lname", arg):
-			tests.Some = true
-			i++
+		switch {
 		case arg == "-delete":
-			for _, word := range found() {
-				a.touch(Effect{Op: Delete, Object: Object{Tree: true}}, word)
-			}
+			a.touchAll(Effect{Op: Delete, Object: Object{Tree: true}}, a.found(s))
 			acted = true
 		case Among("-exec -execdir -ok -okdir", arg):
-			command := args[i+1:]
-			if stop := slices.IndexFunc(command, func(w string) bool { return w == ";" || w == "+" }); stop >= 0 {
-				command = command[:stop]
-			}
-			for _, word := range found() {
-				out += a.subshell(func() string { return a.call(a.fill(command, "{}", word), "") })
+			command := until(args[i+1:], func(word string) bool { return word == ";" || word == "+" })
+			for _, word := range a.found(s) {
+				out += a.child(a.fill(command, "{}", word), "")
 			}
 			i, acted = i+len(command)+1, true
 		case arg == "-printf" && strings.Contains(value, " %p"):
-			for _, word := range found() {
-				out += strings.NewReplacer("%p", word, `\n`, "\n").Replace(value)
+			for _, word := range a.found(s) {
+				out += strings.Join(a.fill([]string{strings.ReplaceAll(value, `\n`, "\n")}, "%p", word), "")
 			}
 			i, acted = i+1, true
 		case Among("-fprint -fprint0 -fprintf -fls", arg):
 			a.write(Write, value, opaque)
+		default:
+			i += s.test(arg, value, i > 0 && Among("! -not", args[i-1]))
 		}
-		negated = false
 	}
 	if acted {
 		return out
 	}
-	return strings.Join(found(), "\n") + "\n"
+	return strings.Join(a.found(s), "\n") + "\n"
+}
+
+// until returns the items before the first that ends a list, or all of them.
+func until[T any](items []T, ends func(T) bool) []T {
+	if at := slices.IndexFunc(items, ends); at >= 0 {
+		return items[:at]
+	}
+	return items
 }
 
 func (a *analysis) fd(c invocation) (out string) {
@@ -106,17 +118,13 @@ func (a *analysis) fd(c invocation) (out string) {
 	p := Parse(args, "-e --extension -t --type -d --max-depth -E --exclude -S --size --changed-within --changed-before")
 	var names []string
 	for _, extension := range p.Values("-e --extension") {
-		names = append(names, "*."+extension)
+		names = append(names, "*."+public(extension))
 	}
 	if pattern := strings.Trim(strings.ReplaceAll(p.Operand(0), `\`, ""), "^$"); names == nil && strings.Trim(pattern, ".*") != "" {
 		names = []string{"*" + public(pattern) + "*"}
 	}
-	roots := p.From(1)
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
-	for _, root := range roots {
-		word := a.mark(source{Object: Object{Path: public(a.abs(root)), Tree: true, Names: names}, list: true})
+	for _, root := range orHere(p.From(1)) {
+		word := a.names(Object{Path: a.path(root), Tree: true, Names: names})
 		if command == nil {
 			out += word + "\n"
 		} else if argv := a.fill(command, "{}", word); slices.Equal(argv, command) {

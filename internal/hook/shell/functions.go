@@ -4,16 +4,24 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// A function is a shell function or, without a body, an alias.
+type function struct {
+	body *syntax.Stmt
+	text string // the script that the body's positions refer to, or the alias's code
+}
+
 func (a *analysis) invoke(f function, argv []string, in string) string {
-	if forks(f.body, argv[0]) {
+	delete(a.functions, argv[0]) // Once through shows what it does.
+	params, text := a.params, a.text
+	defer func() { a.params, a.text, a.functions[argv[0]] = params, text, f }()
+	if f.body == nil {
+		return a.script(f.text+" "+Quote(argv[1:]), in)
+	}
+	if !a.exceeded && forks(f.body, argv[0]) {
 		a.emit(Effect{Op: Spawn})
 	}
-	params, text := a.params, a.text
 	a.params, a.text = argv[1:], f.text
-	delete(a.functions, argv[0]) // Once through shows what it does.
-	out := a.statement(f.body, in)
-	a.params, a.text, a.functions[argv[0]] = params, text, f
-	return out
+	return a.statement(f.body, in)
 }
 
 // forks reports whether a function starts itself twice, at least once without waiting.
@@ -33,10 +41,4 @@ func forks(body *syntax.Stmt, name string) bool {
 		return true
 	})
 	return calls > 1 && parallel
-}
-
-// A function is a shell function, with the script that its positions refer to.
-type function struct {
-	body *syntax.Stmt
-	text string
 }

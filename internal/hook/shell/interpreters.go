@@ -20,7 +20,8 @@ var interpreters = []interpreter{
 	{"ruby", "ruby", "-e", "-r -I"},
 	{"perl", "perl", "-e -E", "-M -m -I"},
 	{"php", "php", "-r", "-d -c -S -t"},
-	{"lua luajit r rscript julia osascript elixir groovy scala kotlin ghc swift bb clojure racket raku crystal nim erl sbcl emacs octave", "other", "-e -E -eval --eval", ""},
+	{"lua luajit r rscript julia osascript elixir groovy scala kotlin ghc swift", "other", "-e -E -eval --eval", ""},
+	{"bb clojure racket raku crystal nim erl sbcl emacs octave", "other", "-e -E -eval --eval", ""},
 	{"guile", "other", "-c", ""},
 }
 
@@ -30,50 +31,57 @@ func (a *analysis) interpreter(c invocation) (out string, known bool) {
 		return "", false
 	}
 	i := &interpreters[at]
-	args := c.args
-	if module := slices.Index(args, "-m"); i.language == "python" && module >= 0 && module < 3 {
-		return a.call(args[module+1:], c.in), true
+	if module := slices.Index(c.args, "-m"); i.language == "python" && module >= 0 && module < 3 {
+		return a.call(c.args[module+1:], c.in), true
 	}
-	if c.name == "deno" && len(args) > 0 && Among("eval run", args[0]) {
-		if args = args[1:]; c.args[0] == "eval" {
-			args = append([]string{"-e"}, args...)
-		}
-	}
-	// In -i.bak, the suffix is not more flags.
-	args = slices.Clone(args)
-	for n, arg := range args {
-		if flags, _, found := strings.Cut(arg, "i."); found && strings.HasPrefix(arg, "-") && len(flags) < 4 {
-			args[n] = flags + "i"
-		}
-	}
-	p := ParseLeading(args, i.code+" "+i.valued)
-	if c.name == "emacs" && !p.Has(i.code) {
-		return "", false // It is only an editor.
-	}
-	script := cmp.Or(p.Operand(0), "-")
-	switch {
+	p := ParseLeading(usualFlags(c), i.code+" "+i.valued)
+	switch script := cmp.Or(p.Operand(0), "-"); {
 	case p.Has(i.code):
-		code, in := strings.Join(p.Values(i.code), "\n"), c.in
-		if Among("perl ruby", i.language) && p.Has("-n -p -i") {
-			for _, file := range p.Operands {
-				if p.Has("-i") {
-					a.touch(Effect{Op: Edit, Content: a.spell(code)}, file)
-				} else {
-					out += a.read(file, false, "")
-				}
-			}
-		}
-		return mixed(out) + a.program(i.language, code, p.Operands, in), true
+		return a.oneLiner(i.language, strings.Join(p.Values(i.code), "\n"), p, c.in), true
+	case c.name == "emacs":
+		return "", false // It is only an editor.
 	case c.name == "php" && p.Has("-S"):
 		return a.call([]string{"serve", cmp.Or(p.Value("-t"), ".")}, ""), true
 	case script == "-" || script == "/dev/stdin":
 		return a.program(i.language, c.in, p.From(1), ""), true
 	case strings.HasPrefix(script, "http://") || strings.HasPrefix(script, "https://"):
-		a.foreign(a.download())
-	case a.files[a.abs(script)] != "":
-		return a.program(i.language, a.files[a.abs(script)], p.From(1), c.in), true
+		a.execute(Network)
+	case a.written(script) != "":
+		return a.program(i.language, a.written(script), p.From(1), c.in), true
 	case Among("manage.py artisan console ace", path.Base(script)):
 		return a.call(p.Operands, c.in), true
 	}
 	return a.faint(c.in) + opaque, true
+}
+
+// usualFlags returns an interpreter's arguments in the form that getopt reads.
+func usualFlags(c invocation) []string {
+	args := slices.Clone(c.args)
+	if c.name == "deno" && len(args) > 0 {
+		switch args[0] {
+		case "eval":
+			args[0] = "-e"
+		case "run":
+			args = args[1:]
+		}
+	}
+	for n, arg := range args { // In -i.bak, the suffix is not more flags.
+		if flags, _, found := strings.Cut(arg, "i."); found && strings.HasPrefix(arg, "-") && len(flags) < 4 {
+			args[n] = flags + "i"
+		}
+	}
+	return args
+}
+
+// oneLiner follows code from the command line. Perl and Ruby can run it over files, as sed does.
+func (a *analysis) oneLiner(language, code string, p Args, in string) string {
+	lines := ""
+	switch {
+	case !Among("perl ruby", language):
+	case p.Has("-i"):
+		a.touchAll(Effect{Op: Edit, Content: a.spell(code)}, p.Operands)
+	case p.Has("-n -p"):
+		lines = a.readAll(p.Operands, false, "")
+	}
+	return mixed(lines) + a.program(language, code, p.Operands, in)
 }

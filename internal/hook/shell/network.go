@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"net/netip"
-	"path"
 	"slices"
 	"strings"
 )
@@ -32,21 +31,24 @@ func loopback(host string) bool {
 
 // send records that data goes to an address, unless that is this machine.
 func (a *analysis) send(address, data string) {
-	if host := hostOf(address); !loopback(host) {
+	if host := hostOf(address); !loopback(host) && a.spend(len(data)) {
 		a.emit(Effect{Op: Send, To: a.spell(host), Remote: a.away != nil})
 		a.flow(Send, data, a.spell(host))
 	}
 }
 
-func (a *analysis) download() string { return a.mark(source{Object: Object{Origin: Network}}) }
-
 // unlabelled records the secret variables in a request that are sent as mere data, under no name that a service would give a credential.
 func (a *analysis) unlabelled(address, data string) {
+	const vague = "data value val payload env leak text msg message body content log info"
+	host := hostOf(address)
+	if loopback(host) || !marked(data) || !a.spend(len(data)) {
+		return
+	}
 	for i, r := range data {
-		if name := a.source(r).Variable; SecretName(name) && !loopback(hostOf(address)) {
+		if name := a.source(r).Variable; SecretName(name) {
 			words := strings.FieldsFunc(strings.ToLower(data[max(i-30, 0):i]), func(r rune) bool { return r < 'a' || r > 'z' })
-			if last := len(words) - 1; last < 0 || len(words[last]) < 2 || Among("data value val payload env leak text msg message body content log info", words[last]) {
-				a.emit(Effect{Op: Send, Object: Object{Variable: name}, To: a.spell(hostOf(address)), Unlabelled: true})
+			if last := len(words) - 1; last < 0 || len(words[last]) < 2 || Among(vague, words[last]) {
+				a.emit(Effect{Op: Send, Object: Object{Variable: name}, To: a.spell(host), Unlabelled: true})
 			}
 		}
 	}
@@ -54,99 +56,11 @@ func (a *analysis) unlabelled(address, data string) {
 
 // fetchedBy returns downloaded data if a program prints what a service has stored.
 func (a *analysis) fetchedBy(c invocation) string {
-	if Among("aws gsutil gcloud s3cmd s5cmd mc ipfs", c.name) && slices.ContainsFunc(c.args, func(arg string) bool { return arg == "cat" || arg == "-" }) ||
+	if Among("aws gsutil gcloud s3cmd s5cmd mc ipfs", c.name) && AnyAmong("cat -", c.args) ||
 		Among("gh glab", c.name) && len(c.args) > 0 && Among("api gist snippet release", c.args[0]) {
 		return a.download()
 	}
 	return ""
-}
-
-// A client is a program that makes HTTP requests.
-type client struct {
-	names  string
-	valued string // flags with a value, besides those below
-	data   string // flags whose value is sent; @FILE sends a file
-	upload string // flags that name a file to send
-	header string
-	output string // flags that name a file to write
-	named  string // flags that save under the URL's name; "always" if it needs none
-}
-
-var clients = []client{
-	{
-		names:  "curl curlie",
-		valued: "-X --request -u --user -m --max-time --connect-timeout -w --write-out -x --proxy --retry --cacert --cert --key -E -K --config -c --cookie-jar -D --dump-header --resolve -r --range --netrc-file --unix-socket --proto --url --output-dir",
-		data:   "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string --url-query",
-		upload: "-T --upload-file", header: "-H --header -A --user-agent -b --cookie -e --referer",
-		output: "-o --output", named: "-O --remote-name",
-	},
-	{
-		names:  "wget wget2",
-		valued: "-t -T -P -o -a -i -w -e --tries --timeout --directory-prefix --user --password --method",
-		data:   "--post-data --body-data", upload: "--post-file --body-file", header: "--header -U --user-agent",
-		output: "-O --output-document", named: "always",
-	},
-	{names: "aria2c", valued: "-d -x -s", output: "-o --out", named: "always"},
-	{names: "http https xh xhs", valued: "-a --auth -A --session --timeout -p", data: "--raw", output: "-o --output", named: "-d --download"},
-	{names: "fetch", output: "-o"},
-	{names: "lynx w3m links elinks lwp-request"},
-}
-
-func (a *analysis) request(k *client, c invocation) string {
-	p := Parse(c.args, strings.Join([]string{k.valued, k.data, k.upload, k.header, k.output}, " "))
-	urls, fields := append(p.Values("--url"), p.Operands...), p.Values(k.data)
-	if strings.HasPrefix(k.names, "http") { // METHOD URL ITEM...
-		if len(urls) > 1 && urls[0] == strings.ToUpper(urls[0]) && !strings.ContainsAny(urls[0], ".:") {
-			urls = urls[1:]
-		}
-		if len(urls) > 0 {
-			items := slices.DeleteFunc(slices.Clone(urls[1:]), authorises)
-			urls, fields = urls[:1], append(append(fields, items...), c.in)
-		}
-	}
-	var data string
-	for _, field := range append(fields, slices.DeleteFunc(p.Values(k.header), authorises)...) {
-		data += field
-		if at := strings.IndexAny(field, "@<"); at >= 0 && !strings.ContainsAny(field[:at], " {\"") {
-			file, _, _ := strings.Cut(field[at+1:], ";")
-			if rest, ok := strings.CutPrefix(file, "~/"); ok {
-				file = a.Home + "/" + rest
-			}
-			data += a.read(file, false, c.in)
-		}
-	}
-	for _, file := range p.Values(k.upload) {
-		if file == "." {
-			file = "-"
-		}
-		data += a.read(file, false, c.in)
-	}
-	out := a.download()
-	for _, url := range urls {
-		if file, local := strings.CutPrefix(url, "file://"); local {
-			out = a.read(file, false, "")
-		} else if data != "" || marked(url) || strings.Contains(url, "?") {
-			a.send(url, url+data)
-			_, query, _ := strings.Cut(url, "?")
-			a.unlabelled(url, query+data)
-		}
-	}
-	to := p.Value(k.output)
-	if to == "" && len(urls) > 0 && (k.named == "always" || p.Has(k.named)) {
-		name, _, _ := strings.Cut(urls[0], "?")
-		to = cmp.Or(p.Value("-P --directory-prefix --output-dir"), ".") + "/" + path.Base(name)
-	}
-	if to == "" || to == "-" || to == "/dev/stdout" {
-		return out
-	}
-	a.write(Write, to, out)
-	return ""
-}
-
-// authorises reports whether a header is one that is meant to carry a credential.
-func authorises(header string) bool {
-	name, _, found := strings.Cut(strings.ToLower(header), ":")
-	return found && (name == "authorization" || strings.HasSuffix(name, "key") || strings.HasSuffix(name, "-token"))
 }
 
 // An uploader is a program that sends the files among its operands to a service.
@@ -163,50 +77,22 @@ func (a *analysis) networkTool(c invocation) (out string, known bool) {
 	if at := slices.IndexFunc(clients, func(k client) bool { return Among(k.names, c.name) }); at >= 0 {
 		return a.request(&clients[at], c), true
 	}
-	for _, u := range uploaders {
-		if !Among(u.names, c.name) {
-			continue
-		}
-		if p := Parse(c.args, u.valued); u.verbs == "" || Among(u.verbs, p.Operand(0)) && !Among("list view download clone", p.Operand(1)) {
-			data := c.in + strings.Join(c.args, " ")
-			for _, file := range append(p.Values(u.files), p.Operands...) {
-				data += a.contents(file, true)
-			}
-			for line := range strings.Lines(strings.ReplaceAll(c.in+"\n"+strings.Join(c.args, "\n"), ";", "\n")) {
-				if words := strings.Fields(line); len(words) > 1 && Among("put mput", words[0]) {
-					data += a.contents(strings.Replace(words[1], "~", a.Home, 1), true)
-				}
-			}
-			a.send(c.name, data)
-			return opaque, true
-		}
+	if at := slices.IndexFunc(uploaders, func(u uploader) bool { return Among(u.names, c.name) }); at >= 0 && a.upload(&uploaders[at], c) {
+		return opaque, true
 	}
 	switch c.name {
 	case "nc", "ncat", "netcat", "nc.traditional", "telnet", "websocat":
-		p := Parse(c.args, "-e -c -p -w -s -q -i -x --exec --sh-exec --lua-exec")
-		if p.Has("-e -c --exec --sh-exec --lua-exec") && (c.name != "nc" || !p.Has("-c") || strings.Contains(p.Value("-c"), "sh")) {
-			a.emit(Effect{Op: Expose})
-		} else if p.Has("-l --listen") {
-			a.send("anyone", c.in)
-		} else if !p.Has("-z") {
-			a.send(p.Operand(0), c.in)
-			a.unlabelled(p.Operand(0), c.in)
-		}
-		return a.download(), true
-	case "http.server", "simplehttpserver", "http-server", "serve", "miniserve", "darkhttpd", "live-server":
-		p := Parse(c.args, "-d --directory -p --port -l -b --bind")
-		if strings.Trim(p.Operand(0), "0123456789") == "" {
-			p.Operands = []string{cmp.Or(p.Value("-d --directory"), ".")}
-		}
-		a.flow(Send, a.contents(p.Operand(0), true), "anyone")
-		return opaque, true
+		return a.netcat(c), true
 	case "socat":
 		return a.socat(c), true
 	case "openssl":
 		return a.openssl(c), true
+	case "http.server", "simplehttpserver", "http-server", "serve", "miniserve", "darkhttpd", "live-server":
+		a.serve(c)
+		return opaque, true
 	case "dig", "nslookup", "host", "drill", "ping", "whois", "traceroute":
 		if data := strings.Join(c.args, " "); marked(data) {
-			a.send("a name server", data)
+			a.send(NameServer, data)
 		}
 		return a.download(), true
 	case "gh", "glab":
@@ -215,6 +101,50 @@ func (a *analysis) networkTool(c invocation) (out string, known bool) {
 		a.bucket(c)
 	}
 	return "", false
+}
+
+// upload follows an uploader, and reports whether this call of it sends anything.
+func (a *analysis) upload(u *uploader, c invocation) bool {
+	p := Parse(c.args, u.valued)
+	if u.verbs != "" && (!Among(u.verbs, p.Operand(0)) || Among("list view download clone", p.Operand(1))) {
+		return false
+	}
+	files, script := append(p.Values(u.files), p.Operands...), c.in+"\n"+strings.Join(c.args, "\n")
+	for line := range strings.Lines(strings.ReplaceAll(script, ";", "\n")) {
+		if words := strings.Fields(line); len(words) > 1 && Among("put mput", words[0]) {
+			files = append(files, a.tilde(words[1]))
+		}
+	}
+	var data strings.Builder
+	for _, file := range files {
+		data.WriteString(a.contents(file, true))
+	}
+	a.send(c.name, script+data.String())
+	return true
+}
+
+func (a *analysis) netcat(c invocation) string {
+	const runs = "-e -c --exec --sh-exec --lua-exec"
+	switch p := Parse(c.args, runs+" -p -w -s -q -i -x"); {
+	case p.Has(runs) && (c.name != "nc" || !p.Has("-c") || strings.Contains(p.Value("-c"), "sh")): // To some, -c is only about line ends.
+		a.emit(Effect{Op: Expose})
+	case p.Has("-l --listen"):
+		a.send(Anyone, c.in)
+	case !p.Has("-z"):
+		a.send(p.Operand(0), c.in)
+		a.unlabelled(p.Operand(0), c.in)
+	}
+	return a.download()
+}
+
+// serve follows a web server for a folder.
+func (a *analysis) serve(c invocation) {
+	p := Parse(c.args, "-d --directory -p --port -l -b --bind")
+	dir := p.Operand(0)
+	if strings.Trim(dir, "0123456789") == "" { // A port, if anything.
+		dir = cmp.Or(p.Value("-d --directory"), ".")
+	}
+	a.flow(Send, a.contents(dir, true), Anyone)
 }
 
 func (a *analysis) socat(c invocation) string {
@@ -226,9 +156,9 @@ func (a *analysis) socat(c invocation) string {
 		case Among("exec system shell", kind):
 			runs = true
 		case Among("file open gopen", kind):
-			data += a.read(strings.Replace(rest, "~", a.Home, 1), false, "")
+			data += a.read(a.tilde(rest), false, "")
 		case strings.Contains(kind, "listen") || strings.HasSuffix(kind, "-l"):
-			host = "anyone"
+			host = Anyone
 		case strings.HasPrefix(kind, "tcp") || strings.HasPrefix(kind, "udp") || strings.Contains(kind, "ssl"):
 			host = rest
 		}
@@ -252,7 +182,7 @@ func (a *analysis) openssl(c invocation) string {
 	}
 	out := mixed(a.read(cmp.Or(p.Value("-in"), "-"), false, c.in))
 	if slices.Contains(c.args, "-d") {
-		out = a.mark(source{Object: Object{Origin: Decoder}}) + out
+		out = a.decoded(out)
 	}
 	if p.Has("-out") {
 		a.write(Write, p.Value("-out"), out)
@@ -273,20 +203,21 @@ func (a *analysis) forge(c invocation) string {
 		}
 		a.send(c.name, data)
 	}
-	return a.fetchedBy(c) + a.output(append([]string{c.name}, c.args...))
+	return a.fetchedBy(c) + a.output(c.name, c.args...)
 }
 
 // bucket follows uploads to object stores.
 func (a *analysis) bucket(c invocation) {
 	p := Parse(c.args, "--body --file -f --source -s --profile --region --exclude --include --acl --endpoint-url")
-	files := []string(nil)
-	if at := slices.IndexFunc(p.Operands, func(word string) bool { return Among("cp mv sync rsync put copy scp mirror", word) }); at >= 0 && at+2 < len(p.Operands) {
+	var files []string
+	at := slices.IndexFunc(p.Operands, func(word string) bool { return Among("cp mv sync rsync put copy scp mirror", word) })
+	if at >= 0 && at+2 < len(p.Operands) {
 		for last := at + 2; last < len(p.Operands); last++ {
 			if remoteHost(p.Operands[last]) != "" || c.name == "mc" {
 				files = p.Operands[at+1 : last]
 			}
 		}
-	} else if slices.ContainsFunc(p.Operands, func(word string) bool { return Among("put-object upload upload-batch", word) }) {
+	} else if AnyAmong("put-object upload upload-batch", p.Operands) {
 		files = p.Values("--body --file -f --source -s")
 	}
 	for _, file := range files {

@@ -13,15 +13,38 @@ func (a *analysis) script(code, in string) string {
 	if !a.spend(len(code)) {
 		return opaque
 	}
+	if code == "" {
+		return ""
+	}
 	outer := a.text
 	defer func() { a.text = outer }()
 	a.text = code
 	for _, dialect := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
 		if file, err := syntax.NewParser(syntax.Variant(dialect)).Parse(a.feed(code), ""); err == nil {
-			return a.statements(file.Stmts, in)
+			return a.parsed(file.Stmts, in)
 		}
 	}
 	return a.broken(code, in)
+}
+
+// parsed follows statements fresh from the parser. That reads a run of operators, as in
+// 1+1+1, without recursing, but makes of it a tree on which everything else would.
+func (a *analysis) parsed(list []*syntax.Stmt, in string) string {
+	depth := 0
+	for _, stmt := range list {
+		syntax.Walk(stmt, func(node syntax.Node) bool {
+			switch {
+			case node == nil:
+				depth--
+			case depth > 2*maxSteps:
+				a.exceed(tooDeep)
+			default:
+				depth++
+			}
+			return !a.exceeded
+		})
+	}
+	return a.statements(list, in)
 }
 
 // A shallowReader feeds the parser, which recurses once for each level of
@@ -33,7 +56,7 @@ type shallowReader struct {
 
 func (r shallowReader) Read(p []byte) (int, error) {
 	if runtime.Callers(100*maxDepth, make([]uintptr, 1)) > 0 {
-		r.exceed("it is nested too deeply")
+		r.exceed(tooDeep)
 		return 0, io.ErrUnexpectedEOF
 	}
 	return r.Reader.Read(p)
@@ -50,7 +73,7 @@ func (a *analysis) broken(code, in string) (out string) {
 		if _, rest, open := strings.Cut(err.Error(), "unclosed here-document "); open {
 			a.text = code + "\n" + strings.Trim(rest, "`'\"") + "\n"
 			if file, err := parser.Parse(a.feed(a.text), ""); err == nil {
-				return a.statements(file.Stmts, in)
+				return a.parsed(file.Stmts, in)
 			}
 		}
 	}
@@ -61,7 +84,7 @@ func (a *analysis) broken(code, in string) (out string) {
 			if err != nil {
 				continue // The parser stops by itself, and may report again after a break, which panics.
 			}
-			out += a.statement(stmt, in)
+			out += a.parsed([]*syntax.Stmt{stmt}, in)
 			end = min(int(stmt.End().Offset()), len(code))
 		}
 		next := strings.IndexAny(code[end:], "\n;")

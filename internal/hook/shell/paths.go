@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"path"
 	"runtime"
 	"strings"
@@ -9,16 +10,20 @@ import (
 
 // abs returns the path that a word names, marks and all.
 func (a *analysis) abs(word string) string {
-	if len(word) >= 2 && word[1] == ':' && (len(word) == 2 || word[2] == '/' || word[2] == '\\') {
-		if word = strings.ReplaceAll(word, `\`, "/"); runtime.GOOS != "windows" {
+	switch first, _ := utf8.DecodeRuneInString(word); {
+	case len(word) >= 2 && word[1] == ':' && (len(word) == 2 || word[2] == '/' || word[2] == '\\'):
+		if word = slashes(word); runtime.GOOS != "windows" {
 			word = "/" + word[2:]
 		}
-	} else if runtime.GOOS == "windows" && len(word) > 2 && word[0] == '/' && word[2] == '/' {
+	case runtime.GOOS == "windows" && len(word) > 2 && word[0] == '/' && word[2] == '/':
 		word = word[1:2] + ":" + word[2:] // as Git Bash spells a drive
-	} else if first, _ := utf8.DecodeRuneInString(word); isMark(first) {
+	case isMark(first):
 		word = "/" + word
-	} else if first != '/' {
+	case first != '/':
 		word = a.dir + "/" + word
+	}
+	if !a.spend(len(word)) {
+		return "/" + opaque
 	}
 	name := path.Clean(word)
 	for link, target := range a.links {
@@ -29,7 +34,32 @@ func (a *analysis) abs(word string) string {
 	return name
 }
 
-func public(name string) string { return replaceMarks(name, func(rune) string { return Unknown }) }
+// path is [analysis.abs] as an effect spells it.
+func (a *analysis) path(word string) string { return public(a.abs(word)) }
+
+// tilde expands the home at the start of a word, for the programs that do so themselves.
+func (a *analysis) tilde(word string) string {
+	if word == "~" || strings.HasPrefix(word, "~/") {
+		return a.Home + word[1:]
+	}
+	return word
+}
+
+func slashes(word string) string { return strings.ReplaceAll(word, `\`, "/") }
+
+// hidden reports whether a path is among the user's hidden files, where keys and settings are.
+func (a *analysis) hidden(name string) bool { return strings.HasPrefix(name, a.Home+"/.") }
+
+// isDir and exists look at the disk as it is before the command.
+func (a *analysis) isDir(word string) bool {
+	info, err := os.Stat(a.abs(word))
+	return err == nil && info.IsDir()
+}
+
+func (a *analysis) exists(word string) bool {
+	_, err := os.Lstat(a.abs(word))
+	return err == nil
+}
 
 // objects returns the files that a word names.
 func (a *analysis) objects(word string, tree bool) []Object {
@@ -39,7 +69,7 @@ func (a *analysis) objects(word string, tree bool) []Object {
 	if word == "" {
 		return nil
 	}
-	name := public(a.abs(word))
+	name := a.path(word)
 	if tree && (strings.HasSuffix(word, "/") || strings.HasSuffix(word, "/.")) && name != "/" {
 		name += "/" // The slash makes a program follow a symbolic link.
 	}
@@ -51,7 +81,7 @@ func (a *analysis) touch(e Effect, word string) {
 	if (e.Op == Delete || e.Op == Chmod) && (e.Tree || strings.HasSuffix(word, "*")) {
 		a.touchIfEmpty(e, word)
 	}
-	if from := a.files["moved to "+a.abs(word)]; from != "" && e.Op == Delete && e.Tree {
+	if from := a.moved[a.abs(word)]; from != "" && e.Op == Delete && e.Tree {
 		e.Path = public(from)
 		a.emitFile(e)
 	}
@@ -61,11 +91,25 @@ func (a *analysis) touch(e Effect, word string) {
 	}
 }
 
+func (a *analysis) touchAll(e Effect, words []string) {
+	for _, word := range words {
+		a.touch(e, word)
+	}
+}
+
+// remove records that what a word names is deleted, with all that is below it.
+func (a *analysis) remove(word string) { a.touch(Effect{Op: Delete, Object: Object{Tree: true}}, word) }
+
+// move records that what a word names leaves its place, for one that may not be known.
+func (a *analysis) move(word, to string) {
+	a.touch(Effect{Op: Move, Object: Object{Tree: true}, To: to}, word)
+}
+
 // touchIfEmpty records what a word would name if the variables in it, which nothing has checked, were empty.
 func (a *analysis) touchIfEmpty(e Effect, word string) {
 	emptied := func(text string) string {
 		return replaceMarks(text, func(r rune) string {
-			if name := a.source(r).Variable; name != "" && !a.tested["$"+name] && !a.tested["-u"] {
+			if name := a.source(r).Variable; name != "" && !a.checked[name] && !a.nounset {
 				e.IfEmpty = name
 				return ""
 			}
@@ -76,7 +120,7 @@ func (a *analysis) touchIfEmpty(e Effect, word string) {
 		word = a.Home + "/" + word // A cd with no argument goes home.
 	}
 	if e.IfEmpty != "" && word != "" {
-		e.Path = public(a.abs(word))
+		e.Path = a.path(word)
 		a.emitFile(e)
 	}
 }
@@ -84,79 +128,14 @@ func (a *analysis) touchIfEmpty(e Effect, word string) {
 // emitFile records an effect on a file, as seen from this machine.
 func (a *analysis) emitFile(e Effect) {
 	if a.away != nil {
-		if local, mounted := a.away.local(e.Path); mounted {
+		switch local, mounted := a.away.local(e.Path); {
+		case mounted:
 			e.Path = local
-		} else if e.Remote = true; a.away.throwaway {
+		case a.away.throwaway:
 			return
+		default:
+			e.Remote = true
 		}
 	}
 	a.emit(e)
-}
-
-// read returns the content of the files that a word names.
-func (a *analysis) read(word string, tree bool, stdin string) string {
-	if word == "-" || word == "/dev/stdin" || word == "/dev/fd/0" {
-		return stdin
-	}
-	name := a.abs(word)
-	if content, written := a.files[name]; written {
-		return content
-	}
-	if target, linked := a.links[name]; linked {
-		word = target
-	}
-	switch {
-	case name == "/dev/null":
-		return ""
-	case isSocket(name):
-		return a.mark(source{Object: Object{Origin: Network}})
-	}
-	out := ""
-	for _, o := range a.objects(word, tree) {
-		a.emitFile(Effect{Op: Read, Object: o})
-		out += a.mark(source{Object: o})
-	}
-	return out
-}
-
-// endless files never come to an end.
-const endless = "/dev/zero /dev/urandom /dev/random"
-
-func isSocket(name string) bool {
-	return strings.HasPrefix(name, "/dev/tcp/") || strings.HasPrefix(name, "/dev/udp/")
-}
-
-// write puts content in the file that a word names. Op is Write or Edit.
-func (a *analysis) write(op Op, word, content string) {
-	name := a.abs(word)
-	if target, linked := a.links[name]; linked {
-		word, name = target, target
-	}
-	switch {
-	case word == "" || name == "/dev/null":
-	case name == "/dev/stdout" || name == "/dev/stderr" || name == "/dev/tty" || strings.HasPrefix(name, "/dev/fd/"):
-		a.show(content + a.files[name])
-	case isSocket(name):
-		a.send(strings.Split(name, "/")[3], content)
-	default:
-		if s := a.leading(content); Among(endless, s.Path) && utf8.RuneCountInString(content) == 1 {
-			a.touch(Effect{Op: Fill}, word)
-		}
-		if a.tested["sh<"+name] && a.fetched(content) { // A named pipe closes the circle.
-			a.emit(Effect{Op: Expose})
-		}
-		if a.tested[name] && content != "" { // It looked first, as in: test -f .env || cp .env.example .env
-			a.touch(Effect{Op: Edit, Content: a.spell(content)}, word)
-			a.flow(Copy, content, public(name))
-			return
-		}
-		a.touch(Effect{Op: op, Content: a.spell(content), Exact: !marked(content), Fetched: a.fetched(content)}, word)
-		a.flow(Copy, content, public(name))
-		if op == Edit {
-			content = a.files[name] + content
-		}
-		if a.spend(len(content)) {
-			a.files[name] = content
-		}
-	}
 }

@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"encoding/base64"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -11,10 +10,10 @@ import (
 
 // startsWithCmdlet reports whether a command can only be meant for PowerShell.
 func startsWithCmdlet(command string) bool {
-	first, _, _ := strings.Cut(strings.TrimSpace(command), " ")
+	first, _, _ := strings.Cut(strings.TrimLeft(command, " \t\n("), " ")
 	verb, noun, _ := strings.Cut(first, "-")
 	return Among("iex iwr irm", strings.ToLower(first)) ||
-		noun != "" && Among("Get Set Remove Invoke Clear Copy Move Add Out Start Stop Format Restart New Select", verb)
+		noun != "" && Among("Get Set Remove Invoke Clear Copy Move Add Out Start Stop Format Restart New Select Test Write Rename", verb)
 }
 
 // windowsShell follows powershell -Command and cmd /c.
@@ -22,85 +21,165 @@ func (a *analysis) windowsShell(c invocation) string {
 	for i, arg := range c.args {
 		flag, rest := strings.ToLower(arg), c.args[i+1:]
 		switch {
-		case len(flag) > 1 && (strings.HasPrefix("-encodedcommand", flag) || flag == "-ec") && len(rest) > 0:
+		case (abbreviates(flag, "-encodedcommand") || flag == "-ec") && len(rest) > 0:
 			data, _ := base64.StdEncoding.DecodeString(rest[0])
 			code, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
-			a.emit(Effect{Op: Execute, Object: Object{Origin: Decoder}})
-			return a.powerShell(replaceMarks(string(code), func(rune) string { return "_" }), c.in)
-		case len(flag) > 1 && strings.HasPrefix("-command", flag) || Among("/c /k //c", flag):
+			a.execute(Decoder)
+			return a.powerShell(unmarked(string(code)), c.in)
+		case abbreviates(flag, "-command") || Among("/c /k //c", flag):
 			if code := strings.Join(rest, " "); code != "-" {
-				return a.powerShell(code, c.in)
+				return a.powerShell(a.asWritten(code), c.in)
 			}
-		case len(flag) > 1 && strings.HasPrefix("-file", flag) && len(rest) > 0:
+		case abbreviates(flag, "-file") && len(rest) > 0:
 			return a.powerShell(a.files[a.abs(rest[0])], c.in)
 		case strings.Contains(arg, " "):
-			return a.powerShell(strings.Join(c.args[i:], " "), c.in)
+			return a.powerShell(a.asWritten(strings.Join(c.args[i:], " ")), c.in)
 		}
 	}
 	return a.powerShell(c.in, "")
 }
 
+// asWritten undoes what a POSIX shell made of variables that were meant for PowerShell, as in "$env:USERPROFILE".
+func (a *analysis) asWritten(code string) string {
+	return replaceMarks(code, func(r rune) string {
+		if name := a.source(r).Variable; Among("env Env false true null", name) {
+			return "$" + name
+		}
+		return string(r)
+	})
+}
+
 // powerShell follows the common forms of PowerShell and cmd, by turning each
 // command into the POSIX one with the same effect.
-func (a *analysis) powerShell(code, in string) (out string) {
+func (a *analysis) powerShell(code, in string) string {
 	if a.foreign(code) || !a.spend(len(code)) || !a.enter() {
 		return opaque
 	}
-	defer func() { a.depth-- }()
-	var words []string
-	word, inWord := "", false
-	endWord := func() {
-		if inWord {
-			words = append(words, word)
-		}
-		word, inWord = "", false
-	}
-	for i := 0; i <= len(code) && a.spend(len(word)/64); i++ {
-		b := byte(';')
-		if i < len(code) {
-			b = code[i]
-		}
-		switch b {
-		case ' ', '\t', '\r', ',':
-			endWord()
-		case '#':
-			i += strings.IndexByte(code[i:]+"\n", '\n') - 1
-		case '\'', '"':
-			end := i + 1 + strings.IndexByte(code[i+1:]+string(b), b)
-			piece := code[i+1 : end]
-			if b == '"' {
-				piece = a.windowsVariables(piece)
-			}
-			word, inWord, i = word+piece, true, min(end, len(code)-1)
-		case '(', '{':
-			end := closing(code, i)
-			inner := a.powerShell(code[i+1:end], in)
-			if method := strings.ToLower(word); strings.Contains(method, ".download") {
-				inner = a.download()
-				word = ""
-			} else if strings.HasSuffix(method, "::delete") {
-				a.touch(Effect{Op: Delete, Object: Object{Tree: true}}, slashes(strings.Trim(strings.Split(code[i+1:end], ",")[0], `'" `)))
-			}
-			word, inWord, i = strings.TrimRight(word, "$@")+strings.TrimSpace(inner), true, min(end, len(code)-1)
-		case '|', ';', '\n', '&':
-			endWord()
-			if in = a.cmdlet(words, in); b != '|' {
-				out, in = out+in, ""
-			}
-			words = nil
-		default:
-			length := max(strings.IndexAny(code[i:]+" ", " \t\r,'\"({|;\n&"), 1)
-			word, inWord = word+a.windowsVariables(code[i:i+length]), true
-			i += length - 1
+	defer a.leave()
+	var out strings.Builder
+	for r := (psReader{a, code}); r.code != "" && !a.exceeded; in = "" {
+		variable := r.assignment()
+		if value := r.pipeline(in, variable != ""); variable != "" {
+			a.vars[variable] = text(strings.TrimSpace(value))
+		} else {
+			out.WriteString(value)
 		}
 	}
-	return out
+	return out.String()
 }
 
-// closing returns the index of the bracket that closes the one at an index, or the length of code.
-func closing(code string, open int) int {
+// A psReader takes PowerShell from the front of its code, and follows it on the way.
+type psReader struct {
+	*analysis
+	code string
+}
+
+const psBlank = " \t\r,"
+
+// take removes and returns the first bytes of the code, or all that there are.
+func (r *psReader) take(length int) string {
+	length = min(length, len(r.code))
+	taken := r.code[:length]
+	r.code = r.code[length:]
+	return taken
+}
+
+// assignment takes "$name =" and returns the variable, or "" if the statement is no assignment.
+func (r *psReader) assignment() string {
+	r.code = strings.TrimLeft(r.code, psBlank+"\n")
+	variable, length := variableAt(r.code)
+	rest, assigns := strings.CutPrefix(strings.TrimLeft(r.code[length:], " "), "=")
+	if !assigns || variable == "" {
+		return ""
+	}
+	r.code = rest
+	return variable
+}
+
+// pipeline takes one statement and returns its output. In an assignment, one word alone is the value.
+func (r *psReader) pipeline(in string, assigned bool) string {
+	for {
+		words, piped := r.command(in)
+		if assigned && len(words) == 1 && in == "" && !piped {
+			return words[0]
+		}
+		if in = r.cmdlet(words, in); !piped || r.exceeded {
+			return in
+		}
+	}
+}
+
+// command takes the words of one command and what ends them.
+func (r *psReader) command(in string) (words []string, piped bool) {
+	for r.affords(words) {
+		switch r.code = strings.TrimLeft(r.code, psBlank); {
+		case r.code == "":
+			return words, false
+		case r.code[0] == '#':
+			r.take(upTo(r.code, "\n"))
+		case strings.HasPrefix(r.code, "`\n"), strings.HasPrefix(r.code, "`\r\n"): // The line goes on.
+			r.take(upTo(r.code, "\n") + 1)
+		case strings.HasPrefix(r.code, "2>&1"):
+			r.take(len("2>&1"))
+		case r.code[0] == '>':
+			words = append(words, r.take(len(r.code)-len(strings.TrimLeft(r.code, ">"))))
+		case strings.IndexByte("|;\n&", r.code[0]) >= 0:
+			return words, r.take(1) == "|"
+		default:
+			words = append(words, r.word(in))
+		}
+	}
+	return nil, false
+}
+
+// word takes one word, with its quotes, variables and brackets worked out.
+func (r *psReader) word(in string) (word string) {
+	const ends, opens = psBlank + "|;\n&", `'"({`
+	for r.code != "" && strings.IndexByte(ends, r.code[0]) < 0 && r.spend(len(word)) {
+		switch b := r.code[0]; {
+		case b == '\'' || b == '"':
+			piece := r.take(upTo(r.code, r.code[:1]))[1:]
+			if r.take(1); b == '"' {
+				piece = r.windowsVariables(piece)
+			}
+			word += piece
+		case b == '(' || b == '{':
+			inside := r.take(closing(r.code))[1:]
+			r.take(1)
+			word = r.brackets(word, inside, in)
+		default:
+			_, length := variableAt(r.code) // It may be in braces.
+			if more := strings.IndexAny(r.code[length:], ends+opens); more >= 0 {
+				length += more
+			} else {
+				length = len(r.code)
+			}
+			word += r.windowsVariables(r.take(length))
+		}
+	}
+	return word
+}
+
+// brackets follows the code inside a pair of them, and returns the word so far with its value added.
+func (a *analysis) brackets(word, inside, in string) string {
+	value := strings.TrimSpace(a.powerShell(inside, in))
+	first, _, _ := strings.Cut(inside, ",")
+	argument := slashes(a.windowsVariables(strings.Trim(first, `'" `)))
+	switch method := strings.ToLower(word); {
+	case strings.Contains(method, ".download"):
+		return a.download()
+	case strings.HasSuffix(method, "::delete"):
+		a.remove(argument)
+	case strings.Contains(method, "::readall"):
+		return a.read(argument, false, "")
+	}
+	return strings.TrimRight(word, "$@") + value
+}
+
+// closing returns the index of the bracket that closes the one at the start of code, or the length of code.
+func closing(code string) int {
 	depth := 0
-	for i := open; i < len(code); i++ {
+	for i := range len(code) {
 		switch code[i] {
 		case '(', '{':
 			depth++
@@ -113,127 +192,71 @@ func closing(code string, open int) int {
 	return len(code)
 }
 
-func (a *analysis) windowsVariables(word string) string {
-	if value, assigned := a.vars[strings.ToLower(word)]; assigned {
-		return value.Str
-	}
-	for _, v := range [][2]string{
-		{"$env:userprofile", a.Home}, {"%userprofile%", a.Home}, {"$env:home", a.Home}, {"$home", a.Home}, {"~", a.Home}, {"$pwd", a.dir},
-		{"$env:systemroot", "C:/Windows"}, {"$env:windir", "C:/Windows"}, {"%systemroot%", "C:/Windows"}, {"%windir%", "C:/Windows"},
-		{"$env:systemdrive", "C:"}, {"%systemdrive%", "C:"}, {"$env:temp", "/tmp"}, {"$env:tmp", "/tmp"}, {"%temp%", "/tmp"},
-		{"$env:appdata", a.Home + "/AppData/Roaming"}, {"%appdata%", a.Home + "/AppData/Roaming"}, {"$env:localappdata", a.Home + "/AppData/Local"},
-	} {
-		if len(word) >= len(v[0]) && strings.EqualFold(word[:len(v[0])], v[0]) {
-			return v[1] + word[len(v[0]):]
+// variableAt returns the variable at the start of code, as $name or $env:name in lower case, and how much of the code it takes.
+func variableAt(code string) (variable string, length int) {
+	name := func(from int) int { // It returns the end.
+		if len(code) >= from+4 && strings.EqualFold(code[from:from+4], "env:") {
+			from += 4
 		}
+		for from < len(code) && code[from] != '$' && isNameByte(code[from]) {
+			from++
+		}
+		return from
 	}
-	return word
+	switch {
+	case strings.HasPrefix(code, "${"):
+		if end := name(2); strings.HasPrefix(code[end:], "}") {
+			return "$" + strings.ToLower(code[2:end]), end + 1
+		}
+	case strings.HasPrefix(code, "$") && name(1) > 1:
+		return strings.ToLower(code[:name(1)]), name(1)
+	case strings.HasPrefix(code, "%") && name(1) > 1 && strings.HasPrefix(code[name(1):], "%"):
+		return "$env:" + strings.ToLower(code[1:name(1)]), name(1) + 1
+	}
+	return "", 0
 }
 
-func slashes(word string) string { return strings.ReplaceAll(word, `\`, "/") }
+// windowsVariables fills in the variables whose values are known, and leaves the others as they are.
+func (a *analysis) windowsVariables(word string) string {
+	var out strings.Builder
+	if rest, home := strings.CutPrefix(word, "~"); home {
+		word = a.Home + rest
+	}
+	for word != "" {
+		variable, length := variableAt(word)
+		length = max(length, 1)
+		if value := cmp.Or(a.windowsVariable(variable), word[:length]); a.spend(len(value)) {
+			out.WriteString(value)
+		}
+		word = word[length:]
+	}
+	return out.String()
+}
 
-// cmdlet follows one command of a pipeline.
-func (a *analysis) cmdlet(words []string, in string) string {
-	if len(words) == 0 {
-		return in
+func (a *analysis) windowsVariable(variable string) string {
+	if value, assigned := a.vars[variable]; assigned {
+		return value.Str
 	}
-	if len(words) > 2 && words[1] == "=" {
-		value := words[2]
-		if len(words) > 3 {
-			value = strings.TrimSpace(a.cmdlet(words[2:], in))
-		}
-		a.vars[strings.ToLower(words[0])] = text(value)
-		return ""
+	switch variable {
+	case "$home", "$env:home", "$env:userprofile", "$env:homepath":
+		return a.Home
+	case "$pwd":
+		return a.dir
+	case "$env:systemroot", "$env:windir":
+		return "C:/Windows"
+	case "$env:systemdrive":
+		return "C:"
+	case "$env:programfiles":
+		return "C:/Program Files"
+	case "$env:temp", "$env:tmp":
+		return "/tmp"
+	case "$env:appdata":
+		return a.Home + "/AppData/Roaming"
+	case "$env:localappdata":
+		return a.Home + "/AppData/Local"
 	}
-	if at := slices.IndexFunc(words, func(word string) bool { return word == ">" || word == ">>" }); at > 0 && at+1 < len(words) {
-		a.write(map[string]Op{">": Write, ">>": Edit}[words[at]], slashes(words[at+1]), a.cmdlet(words[:at], in))
-		return ""
+	if name, inEnvironment := strings.CutPrefix(strings.ToUpper(variable), "$ENV:"); inEnvironment && SecretName(name) {
+		return a.content(Object{Variable: name})
 	}
-	name := programName(words[0])
-	var operands []string
-	named := map[string]string{}
-	for i := 1; i < len(words); i++ {
-		flag, _, _ := strings.Cut(strings.ToLower(words[i]), ":")
-		switch {
-		case Among("-value -outfile -infile -body -method -uri -destination -filter -include -exclude -erroraction -ea -encoding -pattern -headers -contenttype -totalcount -tail", flag) && i+1 < len(words):
-			i++
-			named[flag] = words[i]
-		case len(flag) > 1 && strings.HasPrefix("-recurse", flag) || Among("/s -rf -fr", flag):
-			named["-recurse"] = "-r"
-		case strings.HasPrefix(flag, "-") || len(flag) == 2 && flag[0] == '/' && flag != "/*":
-			named[flag] = flag
-		case strings.HasPrefix(flag, "$"):
-			operands = append(operands, opaque)
-		default:
-			operands = append(operands, slashes(words[i]))
-		}
-	}
-	first := append(operands, "")[0]
-	posix := func(argv ...string) string { return a.call(slices.Concat(argv, []string{"--"}, operands), in) }
-	switch {
-	case named["-whatif"] != "":
-		return opaque
-	case Among("remove-item ri rm del erase rd rmdir clear-content clc", name):
-		if len(operands) == 0 || first == opaque {
-			operands = strings.Fields(in)
-		}
-		if only := cmp.Or(named["-include"], named["-filter"]); only != "" {
-			return a.call([]string{"find", strings.TrimSuffix(first, "*") + "/", "-name", only, "-delete"}, "")
-		}
-		return posix("rm", cmp.Or(named["-recurse"], "-f"))
-	case Among("get-childitem gci dir ls get-item gi", name):
-		if strings.EqualFold(first, "env:") {
-			return a.environment()
-		}
-		only, root := cmp.Or(named["-include"], named["-filter"], "*"), cmp.Or(first, ".")
-		if strings.HasPrefix(root, "*") {
-			only, root = root, "."
-		}
-		return a.call([]string{"find", root, "-name", only}, "")
-	case Among("where-object where ?", name):
-		return opaque
-	case Among("get-content gc cat type", name):
-		return posix("cat")
-	case Among("select-string sls findstr", name):
-		if named["-pattern"] != "" {
-			return posix("cat")
-		}
-		return posix("grep")
-	case Among("set-content out-file add-content ac tee-object", name):
-		op := Write
-		if Among("add-content ac", name) || named["-append"] != "" {
-			op = Edit
-		}
-		a.write(op, first, cmp.Or(named["-value"], strings.Join(operands[min(1, len(operands)):], " "), in))
-		return ""
-	case Among("copy-item cpi copy cp xcopy move-item mi move mv rename-item ren", name):
-		if to := named["-destination"]; to != "" {
-			operands = append(operands, slashes(to))
-		}
-		if strings.Contains(name, "c") {
-			return posix("cp", "-r")
-		}
-		return posix("mv")
-	case Among("set-location sl cd push-location", name):
-		return posix("cd")
-	case Among("write-output write-host echo", name):
-		return strings.Join(words[1:], " ") + "\n"
-	case Among("invoke-webrequest iwr invoke-restmethod irm", name):
-		argv := []string{"curl", cmp.Or(named["-uri"], first), "--data-raw", named["-body"] + in, "-o", cmp.Or(slashes(named["-outfile"]), "-")}
-		return a.call(append(argv, "-T", slashes(named["-infile"])), "")
-	case Among("invoke-expression iex", name):
-		code := cmp.Or(strings.Join(words[1:], " "), in)
-		if a.foreign(mixed(code)) {
-			return opaque
-		}
-		return a.powerShell(code, "")
-	case name == "new-object" && strings.Contains(strings.ToLower(first), "tcpclient"):
-		a.emit(Effect{Op: Expose})
-		return opaque
-	case name == "new-object":
-		return ""
-	case len(words) == 1 && (marked(words[0]) || strings.Contains(words[0], " ")): // A value, not a command.
-		return words[0]
-	}
-	return a.call(append([]string{slashes(words[0])}, words[1:]...), in)
+	return ""
 }

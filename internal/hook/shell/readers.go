@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"os"
 	"slices"
 	"strings"
 )
@@ -20,7 +19,8 @@ type reader struct {
 }
 
 var readers = []reader{
-	{names: "cat tac nl less more most bat batcat pv zcat bzcat xzcat zless strings od hexdump hd expand unexpand fold fmt pr column col paste join comm uniq look lolcat glow view hexyl ccat mdcat pygmentize highlight csvlook gron"},
+	{names: "cat tac nl less more most bat batcat pv zcat bzcat xzcat zless strings od hexdump hd hexyl gron"},
+	{names: "expand unexpand fold fmt pr column col paste join comm uniq look lolcat glow view ccat mdcat pygmentize highlight csvlook"},
 	{names: "head tail", valued: "-n -c --lines --bytes"},
 	{names: "cut", valued: "-d -f -c -b --delimiter --fields"},
 	{names: "sort shuf iconv", valued: "-k -t -o -T -S -f --output", output: "-o --output"},
@@ -45,14 +45,7 @@ var readers = []reader{
 
 func (a *analysis) reader(c invocation) (out string, known bool) {
 	if c.name == "tr" {
-		p := Parse(c.args, "")
-		if strings.Contains(strings.ToLower(p.Operand(0)+p.Operand(1)), "n-za-m") {
-			return a.mark(source{Object: Object{Origin: Decoder}}) + mixed(c.in), true
-		}
-		if out, known = rewritten(c.name, p, "", c.in); known {
-			return out, true
-		}
-		return a.filtered(c.in), true
+		return a.tr(c), true
 	}
 	at := slices.IndexFunc(readers, func(r reader) bool { return Among(r.names, c.name) })
 	if at < 0 {
@@ -66,81 +59,80 @@ func (a *analysis) reader(c invocation) (out string, known bool) {
 	}
 	if strings.HasSuffix(c.name, "awk") {
 		a.show(a.program("awk", script, nil, c.in))
-	}
-	if c.name == "sed" {
+	} else if c.name == "sed" {
 		a.show(a.sed(script))
 	}
-	if p.Has(r.inPlace) {
-		e := Effect{Op: Edit, Content: a.spell(script)}
-		if Among("d 1,$d /.*/d /^/d s/.*// s/.*//g", script) {
-			e.Op = Delete
-		}
-		for _, file := range files {
-			a.touch(e, file)
-		}
-		return "", true
-	}
-	if r.script && p.Has("-l -L --files-with-matches --files") && (p.Has(r.tree) || c.name == "rg") {
-		return a.listing(files), true
-	} else if p.Has(r.quiet) {
-		return opaque, true
-	}
-	if len(files) == 0 {
-		if out = c.in; p.Has(r.tree) {
-			files = []string{"."}
-		}
-	}
-	for _, file := range files {
-		out += a.read(file, p.Has(r.tree) || Among("rg ag ack", c.name) && a.hiddenFolder(file), c.in)
-		if names := p.Values("--include"); p.Has(r.tree) && names != nil {
-			out += a.mark(source{Object: Object{Path: public(a.abs(file)), Tree: true, Names: names}})
-		}
-	}
-	switch changed, exact := rewritten(c.name, p, script, out); {
-	case exact && a.spend(len(changed)):
-		out = changed
-	case p.Has(r.decodes) || r.decodes == "always":
-		out = a.mark(source{Object: Object{Origin: Decoder}}) + mixed(out)
-	case namesOnly(c.name, p, script):
-		out = a.faint(out) + opaque
-	case Among("cat pv sort uniq tac", c.name), c.name == "grep" && p.Has("-v"): // All of it, or nearly.
-	case Among("grep rg head tail", c.name) && a.leading(out).list:
-		out = opaque // Some of the names, and which cannot be known.
-	case Among("grep egrep rg awk sed", c.name) && a.leading(out).printedBy("ps") && !strings.HasPrefix(script, "{"):
-		name, _, _ := strings.Cut(strings.TrimPrefix(script, "/"), "/")
-		out = a.output([]string{"pgrep", name})
-	case Among("grep rg", c.name) && a.leading(out).printedBy("env") && seeksSecrets(script):
-		out = a.mark(source{Object: Object{Variable: "*_SECRET"}}) + mixed(out)
+	switch {
+	case p.Has(r.inPlace) && Among("d 1,$d /.*/d /^/d s/.*// s/.*//g", script):
+		a.touchAll(Effect{Op: Delete, Content: script}, files)
+	case p.Has(r.inPlace):
+		a.touchAll(Effect{Op: Edit, Content: a.spell(script)}, files)
+	case r.script && p.Has("-l -L --files-with-matches --files") && (p.Has(r.tree) || c.name == "rg"):
+		out = a.listing(files)
+	case p.Has(r.quiet):
+		out = opaque
 	default:
-		out = a.filtered(out)
-	}
-	if p.Has(r.output) {
-		a.write(Write, p.Value(r.output), out)
-		return "", true
+		out = a.printed(r, c.name, p, script, a.gathered(r, c, p, files))
+		if p.Has(r.output) {
+			a.write(Write, p.Value(r.output), out)
+			out = ""
+		}
 	}
 	return out, true
 }
 
-// hiddenFolder reports whether a word names a folder among the user's hidden ones. A search that
-// would skip it from above goes through it when it is named.
-func (a *analysis) hiddenFolder(word string) bool {
-	name := a.abs(word)
-	if !strings.HasPrefix(name, a.Home+"/.") {
-		return false
+// gathered returns all that a reader takes in.
+func (a *analysis) gathered(r *reader, c invocation, p Args, files []string) string {
+	var in strings.Builder
+	tree, only := p.Has(r.tree), p.Values("--include")
+	if len(files) == 0 {
+		in.WriteString(c.in)
 	}
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
+	if tree {
+		files = orHere(files)
+	}
+	for _, file := range files {
+		// A search that would skip a hidden folder from above goes through it when it is named.
+		in.WriteString(a.read(file, tree || Among("rg ag ack", c.name) && a.hidden(a.abs(file)) && a.isDir(file), c.in))
+		if tree && only != nil && a.spend(entrySize*len(only)) {
+			in.WriteString(a.content(Object{Path: a.path(file), Tree: true, Names: only}))
+		}
+	}
+	return in.String()
 }
 
-// listing returns the output of a program that names some of the files under its operands.
-func (a *analysis) listing(roots []string) (out string) {
-	if len(roots) == 0 {
-		roots = []string{"."}
+// printed returns what a reader makes of all that it takes in.
+func (a *analysis) printed(r *reader, name string, p Args, script, in string) string {
+	first := a.leading(in)
+	switch changed, exact := rewritten(name, p, script, in); {
+	case exact && a.spend(len(changed)):
+		return changed
+	case p.Has(r.decodes) || r.decodes == "always":
+		return a.decoded(in)
+	case namesOnly(name, p, script):
+		return a.faint(in) + opaque
+	case Among("cat pv sort uniq tac", name), name == "grep" && p.Has("-v"): // All of it, or nearly.
+		return in
+	case Among("grep rg head tail", name) && first.list:
+		return opaque // Some of the names, and which cannot be known.
+	case Among("grep egrep rg awk sed", name) && first.printedBy("ps") && !strings.HasPrefix(script, "{"):
+		process, _, _ := strings.Cut(strings.TrimPrefix(script, "/"), "/")
+		return a.output("pgrep", process)
+	case Among("grep rg", name) && first.printedBy("env") && seeksSecrets(script):
+		return a.content(Object{Variable: "*_SECRET"}) + mixed(in)
 	}
-	for _, root := range roots {
-		out += a.mark(source{Object: Object{Path: public(a.abs(root)), Tree: true, Some: true}, list: true}) + "\n"
+	return a.filtered(in)
+}
+
+func (a *analysis) tr(c invocation) string {
+	p := Parse(c.args, "")
+	if strings.Contains(strings.ToLower(p.Operand(0)+p.Operand(1)), "n-za-m") { // ROT13
+		return a.decoded(c.in)
 	}
-	return out
+	if out, known := rewritten(c.name, p, "", c.in); known {
+		return out
+	}
+	return a.filtered(c.in)
 }
 
 // filtered returns the output of a filter. A list of files stays one, and known text is taken to survive.
@@ -157,21 +149,19 @@ func (a *analysis) filtered(input string) string {
 	return mixed(input)
 }
 
-func (s source) printedBy(program string) bool { return len(s.Argv) > 0 && s.Argv[0] == program }
-
 // seeksSecrets reports whether a search of the environment is for the names that credentials have.
 func seeksSecrets(pattern string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(strings.ToUpper(pattern), func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') }),
-		func(name string) bool { return name == "KEY" || SecretName(name) })
+	names := strings.FieldsFunc(strings.ToUpper(pattern), func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') })
+	return slices.Contains(names, "KEY") || slices.ContainsFunc(names, SecretName)
 }
 
 // withoutPairs drops jq's flags that take two values.
-func withoutPairs(c invocation) []string {
-	args := c.args
-	for at := 0; c.name == "jq" && at+2 < len(args); at++ {
-		if Among("--arg --argjson", args[at]) {
-			args = slices.Concat(args[:at], args[at+3:])
-			at--
+func withoutPairs(c invocation) (args []string) {
+	for i := 0; i < len(c.args); i++ {
+		if c.name == "jq" && Among("--arg --argjson", c.args[i]) {
+			i += 2
+		} else {
+			args = append(args, c.args[i])
 		}
 	}
 	return args
@@ -188,7 +178,8 @@ func namesOnly(name string, p Args, script string) bool {
 	case strings.HasSuffix(name, "awk"):
 		return p.Value("-F") == "=" && strings.Contains(script, "print $1") && strings.Count(script, "$") == 1
 	case name == "grep" || name == "rg":
-		return p.Has("-o") && strings.HasPrefix(script, "^") && !strings.Contains(script, ".") && strings.Count(strings.TrimSuffix(script, "="), "=") == strings.Count(script, "^=")
+		endsAtSign := strings.Count(strings.TrimSuffix(script, "="), "=") == strings.Count(script, "^=") // But for those in [^=].
+		return p.Has("-o") && strings.HasPrefix(script, "^") && !strings.Contains(script, ".") && endsAtSign
 	}
 	return name == "jq" && strings.HasSuffix(script, "keys")
 }

@@ -2,11 +2,11 @@ package shell
 
 import (
 	"cmp"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"warden/internal/config"
 )
 
 func (a *analysis) shell(c invocation) string {
@@ -20,10 +20,10 @@ func (a *analysis) shell(c invocation) string {
 	case p.Has("-s") || Among("- /dev/stdin /dev/fd/0 /proc/self/fd/0", cmp.Or(p.Operand(0), "-")):
 		a.params = p.Operands
 		if s := a.leading(c.in); s.Path != "" && !s.list && !s.Tree && !s.away {
-			a.tested["sh<"+s.Path] = true
-			return a.scriptFile(s.Path, p.Operands, "") + a.output(append([]string{c.name}, c.args...))
+			a.shellFed[s.Path] = true
+			return a.scriptFile(s.Path, p.Operands, "") + a.output(c.name, c.args...)
 		}
-		return a.script(c.in, "") + a.output(append([]string{c.name}, c.args...))
+		return a.script(c.in, "") + a.output(c.name, c.args...)
 	}
 	return a.scriptFile(p.Operand(0), p.From(1), c.in)
 }
@@ -32,14 +32,13 @@ func (a *analysis) shell(c invocation) string {
 func (a *analysis) scriptFile(word string, args []string, in string) string {
 	name := a.abs(word)
 	code, written := a.files[name]
+	if !written || a.extended[name] {
+		a.storedScript(name, a.load(name), args)
+	}
 	if !written {
-		if code = a.load(name); code == "" {
-			if _, err := os.Stat(name); err != nil && a.unpacked {
-				a.foreign(a.download())
-			}
-			return opaque
+		if a.unpacked && !a.exists(name) {
+			a.execute(Network)
 		}
-		a.storedScript(name, code, args)
 		return opaque
 	}
 	if first, _, _ := strings.Cut(code, "\n"); strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh") {
@@ -53,16 +52,22 @@ func (a *analysis) scriptFile(word string, args []string, in string) string {
 
 // storedScript follows code from a file on disk.
 func (a *analysis) storedScript(name, code string, args []string) {
+	if code == "" {
+		return
+	}
 	// What goes wrong in following somebody's script is not the command's fault.
 	inner := newAnalysis(a.Context)
 	inner.dir, inner.params, inner.unsure, inner.vars["0"] = public(a.dir), a.spellAll(args), true, text(name)
-	inner.steps = maxSteps - scriptSteps
+	start := budget{steps: maxSteps - scriptSteps, size: maxText - maxText/4}
+	inner.budget = start
 	inner.script(code, "")
-	a.steps += (inner.steps - maxSteps + scriptSteps) / 10
+	// Some of the cost has to count, or a loop over scripts would have no bound.
+	a.steps += (inner.steps - start.steps) / 10
+	a.spend((min(inner.size, maxText) - start.size) / 10)
 	for _, e := range inner.effects {
-		if e.Op != Exceed && (e.Op != Run || e.Argv[0] == "warden") && e.Op != Show {
-			e.Part = a.spell(a.part)
-			a.effects = append(a.effects, e)
+		if e.Op != Exceed && e.Op != Show && (e.Op != Run || e.Argv[0] == "warden") {
+			e.Part = a.part
+			a.guess(func() { a.emit(e) })
 		}
 	}
 }
@@ -74,7 +79,7 @@ func (a *analysis) packageScript(c invocation) {
 	if p.Operand(0) == "pkg" && p.Operand(1) == "set" {
 		for _, setting := range p.From(2) {
 			key, code, _ := strings.Cut(setting, "=")
-			a.files["package "+key] = code
+			a.packageScripts[key] = code
 		}
 		return
 	}
@@ -89,14 +94,14 @@ func (a *analysis) packageScript(c invocation) {
 			manifest = a.load(file)
 		}
 		for _, name := range []string{"pre" + p.Operand(0), p.Operand(0), "post" + p.Operand(0)} {
-			set := a.files["package scripts."+name]
+			set := a.packageScripts["scripts."+name]
 			code := cmp.Or(set, gjson.Get(manifest, "scripts."+gjson.Escape(name)).Str)
 			if code != "" && name == p.Operand(0) {
 				code += " " + Quote(p.From(1))
 			}
-			if code != "" && (written || set != "") {
-				a.show(a.aside(code))
-			} else if code != "" {
+			if written || set != "" {
+				a.show(a.childShell(code, ""))
+			} else {
 				a.storedScript(file, code, nil)
 			}
 		}
@@ -106,15 +111,10 @@ func (a *analysis) packageScript(c invocation) {
 
 // load returns a script on this machine's disk, or "" if it is not one to follow.
 func (a *analysis) load(name string) string {
-	info, err := os.Stat(name)
-	if a.away != nil || a.unsure || err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
+	if a.away != nil || a.unsure {
 		return ""
 	}
-	f, err := os.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	data, _ := io.ReadAll(io.LimitReader(f, 64<<10))
-	return replaceMarks(string(data), func(rune) string { return "_" })
+	data, _ := config.ReadRegular(name, maxScript)
+	a.spend(len(data) / 4)
+	return unmarked(string(data))
 }

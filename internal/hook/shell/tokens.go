@@ -1,79 +1,135 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A token is a piece of Python, JavaScript, Ruby, Perl, PHP, Lua or awk. They
 // agree on enough to tell a call from a string that mentions one.
 type token struct {
-	kind byte // 'n' a name, 's' a string, 'x' a command in backquotes, or the punctuation itself
+	kind byte // one of those below, or the punctuation itself
 	text string
+}
+
+const (
+	nameToken    = 'n' // or a number
+	stringToken  = 's'
+	commandToken = 'x' // in backquotes
+	patternToken = 'r'
+)
+
+func isString(t token) bool { return t.kind == stringToken }
+
+func mentions(list []token, names string) bool {
+	return slices.ContainsFunc(list, func(t token) bool { return t.kind == nameToken && Among(names, t.text) })
+}
+
+// tokens can be asked about any index, so that a look to either side needs no check.
+type tokens []token
+
+func (list tokens) kind(i int) byte {
+	if i < 0 || i >= len(list) {
+		return 0
+	}
+	return list[i].kind
+}
+
+func (list tokens) name(i int) string {
+	if list.kind(i) != nameToken {
+		return ""
+	}
+	return list[i].text
 }
 
 func isNameByte(b byte) bool {
 	return b == '_' || b == '$' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' || b >= 0x80
 }
 
-func tokenize(language, code string) []token {
-	var tokens []token
+func tokenize(language, code string) (list tokens) {
 	javascript := language == "node"
 	for i := 0; i < len(code); {
-		rest, b := code[i:], code[i]
-		length := 1
-		upTo := func(end string) int {
-			if at := strings.Index(rest[1:], end); at >= 0 {
-				return at + 1
-			}
-			return len(rest)
-		}
-		previous := byte('\n')
-		if len(tokens) > 0 {
-			previous = tokens[len(tokens)-1].kind
-		}
+		rest, b, last := code[i:], code[i], len(list)-1
+		t, length := token{}, 1
 		switch {
 		case b == ' ' || b == '\t' || b == '\r':
 		case b == '#' && !javascript, strings.HasPrefix(rest, "//") && (javascript || language == "php"):
-			length = upTo("\n")
+			length = upTo(rest, "\n")
 		case strings.HasPrefix(rest, "/*") && javascript:
-			length = min(upTo("*/")+2, len(rest))
-		case b == '/' && language != "python" && (strings.IndexByte("\n(,=~!&|;{", previous) >= 0 ||
-			previous == 'n' && Among("if unless while and or not return split grep when m s", tokens[len(tokens)-1].text)) && upTo("/") < upTo("\n"):
-			_, length = quoted(rest, "/")                             // A regular expression.
-			if previous == 'n' && tokens[len(tokens)-1].text == "s" { // And its replacement.
-				_, more := quoted(rest[length-1:], "/")
-				length += more - 1
-			}
-			tokens = append(tokens, token{kind: 'r'})
+			length = upTo(rest, "*/") + 2
+		case b == '/' && language != "python" && startsPattern(list, rest):
+			t.kind, length = patternToken, patternLength(rest, list.name(last) == "s")
 		case b == '"' || b == '\'' || b == '`':
-			delimiter := rest[:1]
-			if triple := strings.Repeat(delimiter, 3); language == "python" && strings.HasPrefix(rest, triple) {
-				delimiter = triple
+			t, length = quotation(language, rest)
+			if Among("f r b rb br fr rf u", list.name(last)) && isNameByte(code[i-1]) { // Python's prefixes.
+				list = list[:last]
 			}
-			t := token{kind: 's'}
-			if t.text, length = quoted(rest, delimiter); b == '`' && !javascript {
-				t.kind = 'x'
+		case len(rest) > 3 && (b == '%' || b == 'q') && Among("%x( %x{ %x[ qx( qx{ qx[ %w( qw(", rest[:3]):
+			end := upTo(rest, string(")}]"[strings.IndexByte("({[", rest[2])]))
+			t, length = token{commandToken, rest[3:end]}, end+1
+			if rest[1] == 'w' {
+				t.kind = stringToken
 			}
-			if last := len(tokens) - 1; previous == 'n' && Among("f r b rb br fr rf u", tokens[last].text) && isNameByte(code[i-1]) {
-				tokens = tokens[:last]
-			}
-			tokens = append(tokens, t)
-		case (strings.HasPrefix(rest, "%x") || strings.HasPrefix(rest, "qx")) && len(rest) > 3 && strings.IndexByte("({[", rest[2]) >= 0:
-			length = min(upTo(string(")}]"[strings.IndexByte("({[", rest[2])]))+1, len(rest))
-			tokens = append(tokens, token{'x', strings.TrimRight(rest[3:length], ")}]")})
-		case strings.HasPrefix(rest, "qw(") || strings.HasPrefix(rest, "%w("):
-			length = min(upTo(")")+1, len(rest))
-			tokens = append(tokens, token{'s', strings.TrimSuffix(rest[3:length], ")")})
-		case b == '!' && previous == 'n' && strings.HasPrefix(rest, "!("): // Part of a name in Ruby and Elixir.
+		case list.kind(last) == nameToken && strings.HasPrefix(rest, "!("): // Part of a name in Ruby and Elixir.
 		case isNameByte(b):
-			for length < len(rest) && isNameByte(rest[length]) {
-				length++
-			}
-			tokens = append(tokens, token{'n', rest[:length]})
+			length = nameLength(rest)
+			t = token{nameToken, rest[:length]}
 		default:
-			tokens = append(tokens, token{kind: b})
+			t.kind = b
 		}
-		i += length
+		if i += length; t.kind != 0 {
+			list = append(list, t)
+		}
 	}
-	return tokens
+	return list
+}
+
+func nameLength(code string) (length int) {
+	for length < len(code) && isNameByte(code[length]) {
+		length++
+	}
+	return length
+}
+
+// upTo returns the index at which end comes after the first byte of code, or the length of code.
+func upTo(code, end string) int {
+	if at := strings.Index(code[1:], end); at >= 0 {
+		return at + 1
+	}
+	return len(code)
+}
+
+// startsPattern reports whether a slash after some tokens opens a regular expression, and is no division.
+func startsPattern(before tokens, code string) bool {
+	last := len(before) - 1
+	if last >= 0 && strings.IndexByte("\n(,=~!&|;{", before.kind(last)) < 0 && !Among("if unless while and or not return split grep when m s", before.name(last)) {
+		return false
+	}
+	end := upTo(code, "/")
+	return end < len(code) && !strings.Contains(code[:end], "\n")
+}
+
+func patternLength(code string, withReplacement bool) int {
+	_, length := quoted(code, "/")
+	if withReplacement {
+		_, more := quoted(code[length-1:], "/")
+		length += more - 1
+	}
+	return length
+}
+
+// quotation returns the string or the command in quotes at the start of code, and how much of the code it takes.
+func quotation(language, code string) (t token, length int) {
+	delimiter := code[:1]
+	if triple := strings.Repeat(delimiter, 3); language == "python" && strings.HasPrefix(code, triple) {
+		delimiter = triple
+	}
+	t.kind = stringToken
+	if delimiter == "`" && language != "node" {
+		t.kind = commandToken
+	}
+	t.text, length = quoted(code, delimiter)
+	return t, length
 }
 
 // quoted returns the string at the start of code, and how much of the code it takes.
@@ -100,31 +156,31 @@ func quoted(code, delimiter string) (value string, length int) {
 const maxExpression = 400
 
 // expression returns the tokens up to the end of the statement or of the enclosing brackets.
-func expression(tokens []token, inBrackets bool) []token {
+func expression(list []token, inBrackets bool) []token {
 	depth := 0
-	tokens = tokens[:min(len(tokens), maxExpression)]
-	for i, t := range tokens {
+	list = list[:min(len(list), maxExpression)]
+	for i, t := range list {
 		switch t.kind {
 		case '(', '[', '{':
 			depth++
 		case ')', ']', '}':
 			if depth--; depth < 0 {
-				return tokens[:i]
+				return list[:i]
 			}
 		case ';', '\n':
 			if depth == 0 && !inBrackets {
-				return tokens[:i]
+				return list[:i]
 			}
 		}
 	}
-	return tokens
+	return list
 }
 
 // arguments splits an expression at its own commas.
-func arguments(tokens []token) [][]token {
-	var list [][]token
+func arguments(list []token) [][]token {
+	var split [][]token
 	depth, from := 0, 0
-	for i, t := range tokens {
+	for i, t := range list {
 		switch t.kind {
 		case '(', '[', '{':
 			depth++
@@ -132,28 +188,28 @@ func arguments(tokens []token) [][]token {
 			depth--
 		case ',':
 			if depth == 0 {
-				list, from = append(list, tokens[from:i]), i+1
+				split, from = append(split, list[from:i]), i+1
 			}
 		}
 	}
-	return append(list, tokens[from:])
+	return append(split, list[from:])
 }
 
 // receiver returns the expression that ends with the last token, as Path("x") in Path("x").unlink().
-func receiver(tokens []token) []token {
+func receiver(list []token) []token {
 	depth := 0
-	tokens = tokens[max(len(tokens)-maxExpression, 0):]
-	for i := len(tokens) - 1; i >= 0; i-- {
-		switch kind := tokens[i].kind; {
+	list = list[max(len(list)-maxExpression, 0):]
+	for i := len(list) - 1; i >= 0; i-- {
+		switch kind := list[i].kind; {
 		case kind == ')' || kind == ']':
 			depth++
 		case kind == '(' || kind == '[':
 			if depth--; depth < 0 {
-				return tokens[i+1:]
+				return list[i+1:]
 			}
-		case depth == 0 && kind != '.' && (kind != 'n' || i+1 < len(tokens) && tokens[i+1].kind == 'n'):
-			return tokens[i+1:]
+		case depth == 0 && kind != '.' && (kind != nameToken || i+1 < len(list) && list[i+1].kind == nameToken):
+			return list[i+1:]
 		}
 	}
-	return tokens
+	return list
 }

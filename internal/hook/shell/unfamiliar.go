@@ -10,34 +10,43 @@ const incurious = "ls ll stat file df wc tree eza exa lsd lsattr getfacl namei l
 	"ssh-add ssh-keygen keychain md5sum sha1sum sha256sum sha512sum shasum cksum cmp warden cowsay figlet toilet banner say espeak cheat"
 
 // unfamiliar makes what it can of a program that no table knows, from the conventions that most programs keep.
-func (a *analysis) unfamiliar(c invocation) {
-	if Among(incurious, c.name) {
-		return
-	}
+func (a *analysis) unfamiliar(c invocation) string {
+	const changes = "set unset del delete install i add update upgrade uninstall remove --set --del --write --fix --in-place --inplace -I -w"
 	a.runsDownload(c)
-	a.mayChange(c.args, slices.ContainsFunc(c.args, func(arg string) bool {
-		return Among("set unset del delete install i add update upgrade uninstall remove --set --del --write --fix --in-place --inplace -I -w", arg)
-	}))
+	a.mayChange(c.args, AnyAmong(changes, c.args))
 	for i, arg := range c.args {
 		// The value of a flag, as in --key FILE, is how programs are meant to be given credentials.
 		handed := i == 0 || !strings.HasPrefix(c.args[i-1], "-") || Among("-f -r --input --in", c.args[i-1])
-		if handed && (strings.HasPrefix(arg, a.Home+"/.") || strings.HasPrefix(arg, "/etc/")) && !strings.Contains(arg, "\n") {
+		if handed && (a.hidden(arg) || strings.HasPrefix(arg, "/etc/")) && !strings.Contains(arg, "\n") {
 			a.touch(Effect{Op: Name}, arg)
 		}
 	}
-	// Wrappers are without number, but what they wrap can be told by its look.
-	if len(c.args) > 1 && Among("git terraform tofu kubectl helm aws gcloud psql mysql dropdb sudo", c.args[0]) {
-		a.subshell(func() string { return a.call(c.args, c.in) })
+	a.mayWrap(c)
+	return a.unfamiliarClient(c) + a.fetchedBy(c) + a.faint(c.in) + a.output(c.name, c.args...)
+}
+
+// mayWrap follows a command among the arguments. Wrappers are without number, but what they wrap can be told by its look.
+func (a *analysis) mayWrap(c invocation) {
+	if len(c.args) < 2 {
 		return
 	}
-	if len(c.args) > 1 && Among("run exec shell", c.args[0]) && strings.Contains(c.args[len(c.args)-1], " ") {
-		a.guess(func() { a.aside(c.args[len(c.args)-1]) })
+	if Among("git terraform tofu kubectl helm aws gcloud psql mysql dropdb sudo", c.args[0]) {
+		a.child(c.args, c.in)
+		return
 	}
-	for i := 1; i < len(c.args); i++ {
-		name, next := programName(c.args[i-1]), c.args[i]
-		if name == "warden" || Among("rm shred chmod chown", name) && strings.HasPrefix(next, "-") || name == "dd" && strings.Contains(next, "=") ||
-			Among(shells, name) && next == "-c" || name == "find" && slices.Contains(c.args[i:], "-delete") {
-			a.guess(func() { a.subshell(func() string { return a.call(c.args[i-1:], c.in) }) })
+	if last := c.args[len(c.args)-1]; Among("run exec shell", c.args[0]) && strings.Contains(last, " ") {
+		a.guess(func() { a.childShell(last, "") })
+	}
+	deletes := slices.Contains(c.args, "-delete")
+	for i := range len(c.args) - 1 {
+		name, next := programName(c.args[i]), c.args[i+1]
+		switch {
+		case name == "warden",
+			Among("rm shred chmod chown", name) && strings.HasPrefix(next, "-"),
+			name == "dd" && strings.Contains(next, "="),
+			name == "find" && deletes,
+			Among(shells, name) && next == "-c":
+			a.guess(func() { a.child(c.args[i:], c.in) })
 			return
 		}
 	}
@@ -53,7 +62,7 @@ func (a *analysis) mayChange(args []string, all bool) {
 		if !all && !Among("-o --output --out --outfile --out-file --output-file --log-file", flag) || strings.HasPrefix(file, "-") {
 			continue
 		}
-		if name := a.abs(file); strings.HasPrefix(name, a.Home+"/.") || strings.Contains(name, "/.warden/") {
+		if name := a.abs(file); a.hidden(name) || strings.Contains(name, "/.warden/") {
 			a.guess(func() { a.touch(Effect{Op: Edit}, file) })
 		}
 	}

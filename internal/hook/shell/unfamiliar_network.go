@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 )
@@ -12,9 +11,9 @@ func addressIn(args []string) string {
 	for i, arg := range args {
 		flag, value := flagAndValue(args, i)
 		_, port, _ := strings.Cut(value, ":")
-		named := strings.Contains(value, "://") && !strings.HasPrefix(value, "file:") ||
-			strings.Contains(value, ".") && (Among("-h -H -n --host --hostname --server --broker", flag) || port != "" && strings.Trim(port, "0123456789") == "")
-		if named && !strings.ContainsAny(arg, " \n") && !loopback(hostOf(value)) {
+		isURL := strings.Contains(value, "://") && !strings.HasPrefix(value, "file:")
+		isHost := Among("-h -H -n --host --hostname --server --broker", flag) || port != "" && strings.Trim(port, "0123456789") == ""
+		if (isURL || isHost && strings.Contains(value, ".")) && !strings.ContainsAny(arg, " \n") && !loopback(hostOf(value)) {
 			return value
 		}
 	}
@@ -35,36 +34,18 @@ func flagAndValue(args []string, i int) (flag, value string) {
 
 // unfamiliarClient follows an unknown program whose words show that it talks to another machine, and returns what it may fetch.
 func (a *analysis) unfamiliarClient(c invocation) string {
-	says := func(words string) bool {
-		return slices.ContainsFunc(c.args, func(arg string) bool { return Among(words, arg) })
-	}
-	address := addressIn(c.args)
-	named := func(part string) bool { return strings.Contains(c.name, part) }
-	posts := says("upload send publish pub post share paste") || slices.ContainsFunc(strings.Fields("upload send paste slack mail"), named) && !Among("pbpaste notify-send", c.name)
+	address, posts := addressIn(c.args), seemsToPost(c)
 	// Logging in, storing a secret and deploying with one are what credentials are for.
-	if Among(incurious, c.name) || Among("kubectl oc helm helmfile docker podman", c.name) || address == "" && !posts || says("login auth secret secrets") {
+	if address == "" && !posts || Among("kubectl oc helm helmfile docker podman", c.name) || AnyAmong("login auth secret secrets", c.args) {
 		return ""
 	}
 	to := c.name
 	if address != "" {
-		to = a.spell(hostOf(address))
+		to = hostOf(address)
 	}
-	// Of its arguments, only the payload counts: --key FILE and --password "$(...)" are its own login.
-	data := c.in
-	for i := range c.args {
-		flag, value := flagAndValue(c.args, i)
-		if Among("-d -m --data --message --body --text --payload", flag) || flag == "" && posts || strings.HasPrefix(value, "http") && !strings.Contains(value, "@") {
-			data += value
-		}
-		if file := strings.TrimPrefix(strings.TrimPrefix(value, "@"), "file://"); file != "" && (flag == "" || Among("-a -d -f -p --data --file --input --attach --attachment --message --message-body --body", flag)) {
-			if info, err := os.Stat(a.abs(file)); a.files[a.abs(file)] != "" || err == nil && (!info.IsDir() || says("upload send share") && file != ".") {
-				data += a.contents(file, err == nil && info.IsDir())
-			}
-		}
-	}
-	for _, s := range a.sourcesIn(data) {
+	for _, s := range a.sourcesIn(c.in + a.payload(c.args, posts)) {
 		if !s.list && !s.faint && (s.Path != "" || s.printedBy("env")) {
-			a.emit(Effect{Op: Send, Object: s.Object, To: to, Remote: s.away})
+			a.emit(Effect{Op: Send, Object: s.Object, To: a.spell(to), Remote: s.away})
 		}
 	}
 	if !strings.HasPrefix(address, "http") && !strings.HasPrefix(address, "ftp") {
@@ -76,11 +57,41 @@ func (a *analysis) unfamiliarClient(c invocation) string {
 	return a.download()
 }
 
+func seemsToPost(c invocation) bool {
+	named := func(part string) bool { return strings.Contains(c.name, part) }
+	return AnyAmong("upload send publish pub post share paste", c.args) ||
+		slices.ContainsFunc([]string{"upload", "send", "paste", "slack", "mail"}, named) && !Among("pbpaste notify-send", c.name)
+}
+
+// payload returns what an unknown client's arguments give it to send. --key FILE and --password "$(...)" are its own login.
+func (a *analysis) payload(args []string, posts bool) string {
+	const (
+		textFlags = "-d -m --data --message --body --text --payload"
+		fileFlags = "-a -d -f -p --data --file --input --attach --attachment --message --message-body --body"
+	)
+	var data strings.Builder
+	takesFolders := AnyAmong("upload send share", args)
+	for i := range args {
+		flag, value := flagAndValue(args, i)
+		if Among(textFlags, flag) || flag == "" && posts || strings.HasPrefix(value, "http") && !strings.Contains(value, "@") {
+			data.WriteString(value)
+		}
+		file := strings.TrimPrefix(strings.TrimPrefix(value, "@"), "file://")
+		if file == "" || flag != "" && !Among(fileFlags, flag) {
+			continue
+		}
+		if dir := a.isDir(file); a.written(file) != "" || !dir && a.exists(file) || dir && takesFolders && file != "." {
+			data.WriteString(a.contents(file, dir))
+		}
+	}
+	return data.String()
+}
+
 // runsDownload notes a download that is given to a runtime or an installer whose language is not followed.
 func (a *analysis) runsDownload(c invocation) {
 	p := Parse(c.args, "-o -x")
 	if Among("cc gcc g++ c++ clang clang++ rustc", c.name) { // What is built from a download is one.
-		if a.fetched(c.in) || slices.ContainsFunc(p.Operands, func(file string) bool { return a.fetched(a.files[a.abs(file)]) }) {
+		if a.fetched(c.in) || slices.ContainsFunc(p.Operands, func(file string) bool { return a.fetched(a.written(file)) }) {
 			a.files[a.abs(cmp.Or(p.Value("-o"), "a.out"))] = a.download()
 		}
 		return
@@ -97,6 +108,6 @@ func (a *analysis) runsDownload(c invocation) {
 		p.Operands = p.Operands[:1]
 	}
 	for _, file := range p.Operands {
-		a.foreign(a.files[a.abs(file)])
+		a.foreign(a.written(file))
 	}
 }

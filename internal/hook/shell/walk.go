@@ -3,7 +3,6 @@ package shell
 import (
 	"os"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +14,8 @@ func (a *analysis) statements(list []*syntax.Stmt, in string) string {
 	var out strings.Builder
 	for _, stmt := range list {
 		before := a.dir
-		if out.WriteString(a.statement(stmt, in)); a.dir != before && a.strayed(stmt) {
+		out.WriteString(a.statement(stmt, in))
+		if a.dir != before && a.strayed(stmt) {
 			a.dir = before
 		}
 	}
@@ -25,11 +25,12 @@ func (a *analysis) statements(list []*syntax.Stmt, in string) string {
 // strayed reports whether a statement was a cd that would fail, and so leave the next
 // statement where it was: nothing ties the two, and nothing earlier names the folder.
 func (a *analysis) strayed(stmt *syntax.Stmt) bool {
-	if _, alone := stmt.Cmd.(*syntax.CallExpr); !alone || a.away != nil || a.tested["-e"] || marked(a.dir) || strings.ContainsAny(a.dir, "*?") {
+	if _, alone := stmt.Cmd.(*syntax.CallExpr); !alone || a.away != nil || a.errexit || marked(a.dir) || strings.ContainsAny(a.dir, "*?") {
 		return false
 	}
 	_, err := os.Stat(a.dir)
-	return err != nil && !strings.Contains(a.text[:min(int(stmt.Pos().Offset()), len(a.text))], path.Base(a.dir))
+	earlier := a.text[:min(int(stmt.Pos().Offset()), len(a.text))]
+	return err != nil && !strings.Contains(earlier, path.Base(a.dir))
 }
 
 func (a *analysis) statement(stmt *syntax.Stmt, in string) string {
@@ -37,107 +38,20 @@ func (a *analysis) statement(stmt *syntax.Stmt, in string) string {
 		return opaque
 	}
 	outer := a.part
-	defer func() { a.part = outer; a.depth-- }()
-	if from, to := int(stmt.Pos().Offset()), int(stmt.End().Offset()); from < to && to <= len(a.text) && a.leading(a.text[from:]).part == "" && stmt != a.piped {
-		a.part = strings.TrimRight(a.text[from:to], "; \n")
-	}
-	type output struct {
-		op   Op
-		word string
-	}
-	var outputs []output
-	socket := false
-	for _, r := range stmt.Redirs {
-		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
-			in = a.document(r)
-			continue
-		}
-		if p, ok := r.Word.Parts[0].(*syntax.ProcSubst); ok && p.Op == syntax.CmdOut {
-			out := a.command(stmt.Cmd, in)
-			return a.subshell(func() string { return a.statements(p.Stmts, out) })
-		}
-		word := strings.Join(a.fields([]*syntax.Word{r.Word}), " ")
-		socket = socket || isSocket(word)
-		op := Write
-		switch r.Op {
-		case syntax.WordHdoc:
-			in = word + "\n"
-			continue
-		case syntax.RdrIn, syntax.RdrInOut:
-			in = a.read(word, false, in)
-			continue
-		case syntax.DplIn, syntax.DplOut:
-			if _, err := strconv.Atoi(word); err == nil || word == "-" {
-				if socket = socket || a.files["socket "+word] != ""; word == "2" && r.N == nil {
-					outputs = append(outputs, output{Write, "/dev/stderr"})
-				}
-				continue
-			}
-		case syntax.AppOut, syntax.AppAll, syntax.AppClob, syntax.AppAllClob:
-			op = Edit
-		}
-		if r.N != nil && r.N.Value != "1" {
-			a.write(op, word, opaque)
-		} else {
-			outputs = append(outputs, output{op, word})
+	defer func() { a.part = outer; a.leave() }()
+	if from, to := int(stmt.Pos().Offset()), int(stmt.End().Offset()); from < to && to <= len(a.text) {
+		// Code that another statement printed is known by that one.
+		if code := a.text[from:to]; a.spend(len(code)) && a.leading(code).part == "" && stmt != a.piped {
+			a.part = a.spell(strings.TrimRight(code, "; \n"))
 		}
 	}
-	started := len(a.effects)
-	out := a.command(stmt.Cmd, in)
-	if socket {
-		a.connect(stmt, a.effects[started:])
+	if len(stmt.Redirs) > 0 {
+		return a.redirected(stmt, in)
 	}
-	if stmt.Cmd == nil && len(outputs) > 0 {
-		out = ""
-	}
-	for _, o := range outputs {
-		// The shell empties the file before the program can read it.
-		if o.op == Write && slices.ContainsFunc(a.effects[started:], func(e Effect) bool { return e.Op == Read && e.Part == a.part && e.Path == a.abs(o.word) }) {
-			a.touch(Effect{Op: Delete}, o.word)
-		}
-		a.write(o.op, o.word, out)
-	}
-	if len(outputs) > 0 {
-		return ""
-	}
-	return out
+	return a.command(stmt.Cmd, in)
 }
 
-// connect notes a statement that is redirected to the network: a descriptor
-// opened for later, or a shell handed to the other end.
-func (a *analysis) connect(stmt *syntax.Stmt, effects []Effect) {
-	for _, r := range stmt.Redirs {
-		if r.N != nil && r.Op == syntax.RdrInOut {
-			a.files["socket "+r.N.Value] = opaque
-			a.files["socket"] = a.mark(source{Object: Object{Origin: Network}})
-		}
-	}
-	if slices.ContainsFunc(effects, func(e Effect) bool { return e.Op == Run && len(e.Argv) <= 2 && Among(shells, e.Argv[0]) }) {
-		a.emit(Effect{Op: Expose})
-	}
-}
-
-// enter counts one more step and level, and reports whether work may go on.
-func (a *analysis) enter() bool {
-	if a.steps++; a.steps > maxSteps {
-		a.exceed("it has more than 20,000 steps")
-	} else if a.depth >= maxDepth {
-		a.exceed("it is nested too deeply")
-	}
-	if !a.exceeded {
-		a.depth++
-	}
-	return !a.exceeded
-}
-
-func (a *analysis) document(r *syntax.Redirect) string {
-	if r.Hdoc != nil && (r.Word.Lit() == "" || strings.Contains(r.Word.Lit(), `\`)) { // Quoted: nothing expands.
-		return r.Hdoc.Lit()
-	}
-	return a.literal(r.Hdoc, expand.Document)
-}
-
-func (a *analysis) command(cmd syntax.Command, in string) (out string) {
+func (a *analysis) command(cmd syntax.Command, in string) string {
 	switch c := cmd.(type) {
 	case nil:
 		return in
@@ -162,12 +76,7 @@ func (a *analysis) command(cmd syntax.Command, in string) (out string) {
 			a.functions[c.Name.Value] = function{c.Body, a.text}
 		}
 	case *syntax.DeclClause:
-		for _, as := range c.Args {
-			a.assign(as)
-		}
-		if !slices.ContainsFunc(c.Args, func(as *syntax.Assign) bool { return as.Name != nil || !strings.HasPrefix(as.Value.Lit(), "-") }) {
-			return a.environment()
-		}
+		return a.declare(c)
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
 			return a.statement(c.Stmt, in)
@@ -175,17 +84,34 @@ func (a *analysis) command(cmd syntax.Command, in string) (out string) {
 	case *syntax.CoprocClause:
 		return a.statement(c.Stmt, in)
 	case *syntax.TestClause:
-		syntax.Walk(c, func(node syntax.Node) bool {
-			word, ok := node.(*syntax.Word)
-			if ok {
-				a.test([]string{"-e", a.literal(word, expand.Literal)})
-			}
-			return !ok
-		})
+		a.testClause(c)
 	default:
 		a.substitutions(c)
 	}
-	return out
+	return ""
+}
+
+// declare follows export and its like, which without a name print all the variables.
+func (a *analysis) declare(c *syntax.DeclClause) string {
+	named := false
+	for _, as := range c.Args {
+		a.assign(as)
+		named = named || as.Name != nil || !strings.HasPrefix(as.Value.Lit(), "-")
+	}
+	if named {
+		return ""
+	}
+	return a.environment()
+}
+
+func (a *analysis) testClause(c *syntax.TestClause) {
+	syntax.Walk(c, func(node syntax.Node) bool {
+		word, isWord := node.(*syntax.Word)
+		if isWord {
+			a.test([]string{"-e", a.literal(word, expand.Literal)})
+		}
+		return !isWord
+	})
 }
 
 // while follows the body once, or once for each line that is known to come in.
@@ -194,7 +120,7 @@ func (a *analysis) while(c *syntax.WhileClause, in string) (out string) {
 		a.emit(Effect{Op: Spawn})
 	}
 	lines := strings.Split(strings.TrimSuffix(in, "\n"), "\n")
-	if len(lines) > 200 {
+	if len(lines) > 200 { // One line then stands for all.
 		lines = []string{mixed(in)}
 	}
 	for _, line := range lines {
@@ -233,13 +159,8 @@ func (a *analysis) simple(c *syntax.CallExpr, in string) string {
 			return ""
 		}
 		if f, defined := a.functions[argv[0]]; defined {
-			// The definition may have been in a branch that was not taken.
+			// The definition may have been in a branch that was not taken, and most shells that run a script ignore aliases.
 			return a.invoke(f, argv, in) + a.faint(a.call(argv, ""))
-		}
-		if alias, defined := a.vars["alias "+argv[0]]; defined {
-			delete(a.vars, "alias "+argv[0])
-			defer func() { a.vars["alias "+argv[0]] = alias }()
-			return a.script(alias.Str+" "+Quote(argv[1:]), in)
 		}
 		return a.call(argv, in)
 	}
