@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"warden/internal/ledger"
 	"warden/internal/ledger/approver"
 	"warden/internal/ledger/gate"
 	"warden/internal/ledger/ledgertest"
@@ -30,17 +29,9 @@ func decidedLedger(b *testing.B, scale int) (s *ledgertest.Store, waiting string
 		if i%3 == 0 {
 			waiting = cmp.Or(waiting, g.ID)
 		} else {
-			testenv.Must(gate.Decide(ctx, l, key, g, gate.Approved, "", new(testenv.Must(l.Head(ctx))).Checkpoint()))
+			testenv.Must(ledgertest.Decide(l, key, g, gate.Approved))
 		}
-		err := l.Update(ctx, func(tx *ledger.Tx) (err error) {
-			for err == nil && tx.Size < int64(i+1)*100/3 {
-				_, err = tx.Append(ledger.Refusal{Source: "hook", Rule: "a.rule", Target: "a command of the usual length"}.Entry())
-			}
-			return err
-		})
-		if err != nil {
-			b.Fatal(err)
-		}
+		ledgertest.Fill(b, l, int64(i+1)*100/3)
 	}
 	files := map[string][]byte{}
 	for _, path := range testenv.Must(filepath.Glob(s.Location + "*")) {

@@ -24,7 +24,7 @@ func firstScreens(b *testing.B, newStore func(testing.TB) *ledgertest.Store) {
 		s.Approver()
 		for i := range int64(5) {
 			ask(s.Ledger, fmt.Sprint("request ", i))
-			fill(s.Ledger, size*(i+1)/5)
+			ledgertest.Fill(b, s.Ledger, size*(i+1)/5)
 		}
 		stores = append(stores, s)
 	}

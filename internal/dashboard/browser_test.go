@@ -34,7 +34,7 @@ var chromium = sync.OnceValues(func() (*browser, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; run `make tools`", err)
 	}
-	b := &browser{home: must(os.MkdirTemp(systemTemp, "warden-chromium-"))}
+	b := &browser{home: testenv.Must(os.MkdirTemp(systemTemp, "warden-chromium-"))}
 	b.cmd = exec.Command(path, "--headless", "--remote-debugging-pipe", "--user-data-dir="+b.home, "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage",
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
@@ -109,7 +109,7 @@ func (p *tab) close() {
 func (p *tab) send(method, params string, args ...any) gjson.Result {
 	p.t.Helper()
 	p.lastID++
-	must(fmt.Fprintf(p.commands, `{"id":%d,"sessionId":%q,"method":%q,"params":%s}`+"\x00", p.lastID, p.session, method, fmt.Sprintf(params, args...)))
+	testenv.Must(fmt.Fprintf(p.commands, `{"id":%d,"sessionId":%q,"method":%q,"params":%s}`+"\x00", p.lastID, p.session, method, fmt.Sprintf(params, args...)))
 	_ = p.replies.SetReadDeadline(time.Now().Add(2 * time.Minute))
 	for {
 		text, err := p.reader.ReadString(0)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"warden/internal/ledger"
 	"warden/internal/ledger/ledgertest"
 	"warden/internal/testenv"
 )
@@ -29,18 +28,11 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // start runs a command of the real binary that serves a dashboard, until stop or the end of the test.
 func start(t testing.TB, h *testenv.Home, args ...string) (link string, stop func()) {
 	t.Helper()
 	cmd := h.Command(testenv.Binary(t), args...)
-	out := bufio.NewScanner(must(cmd.StdoutPipe()))
+	out := bufio.NewScanner(testenv.Must(cmd.StdoutPipe()))
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	if err := cmd.Start(); err != nil {
@@ -68,37 +60,20 @@ func serve(t testing.TB, s *ledgertest.Store) string {
 	return link
 }
 
-// fill appends events until there are size of them. One in ten is a refusal.
-func fill(l *ledger.Ledger, size int64) {
-	for done := false; !done; {
-		must(0, l.Update(ctx, func(tx *ledger.Tx) (err error) {
-			for i := 0; i < 20_000 && tx.Size < size && err == nil; i++ {
-				entry := ledger.Entry{Type: ledger.TaskReserved, TaskID: tx.NextID("T-"), Data: map[string]string{"title": "a title of the usual length"}}
-				if tx.Size%10 == 9 {
-					entry = ledger.Entry{Type: ledger.Refused, Data: ledger.Refusal{Source: "hook", Rule: "filler", Target: "a command"}}
-				}
-				_, err = tx.Append(entry)
-			}
-			done = tx.Size >= size
-			return err
-		}))
-	}
-}
-
 func fetch(method, link, host string) (*http.Response, string) {
-	r := must(http.NewRequestWithContext(ctx, method, link, nil))
+	r := testenv.Must(http.NewRequestWithContext(ctx, method, link, nil))
 	r.Host = host
-	reply := must(http.DefaultClient.Do(r))
+	reply := testenv.Must(http.DefaultClient.Do(r))
 	defer reply.Body.Close()
-	return reply, string(must(io.ReadAll(reply.Body)))
+	return reply, string(testenv.Must(io.ReadAll(reply.Body)))
 }
 
 func TestOnlyTheLinkReadsAndNothingWrites(t *testing.T) {
 	s := ledgertest.File(t)
-	fill(s.Ledger, 3)
+	ledgertest.Fill(t, s.Ledger, 3)
 	before, link := s.Lines(), serve(t, s)
-	address := must(url.Parse(link))
-	other := must(url.Parse(serve(t, s)))
+	address := testenv.Must(url.Parse(link))
+	other := testenv.Must(url.Parse(serve(t, s)))
 	if other.Port() == address.Port() || other.Path == address.Path || len(address.Path) < 26 {
 		t.Fatalf("two dashboards have the links %s and %s", link, other)
 	}
@@ -138,7 +113,7 @@ func TestOnlyTheLinkReadsAndNothingWrites(t *testing.T) {
 }
 
 func TestAPortThatWasAskedForIsNotSwapped(t *testing.T) {
-	taken := must(net.Listen("tcp", "127.0.0.1:0"))
+	taken := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer taken.Close()
 	_, port, _ := net.SplitHostPort(taken.Addr().String())
 	if r := testenv.NewHome(t).Run("", "dashboard", "--port", port); r.Code != 1 || !strings.Contains(r.Stderr, port) {
@@ -148,7 +123,7 @@ func TestAPortThatWasAskedForIsNotSwapped(t *testing.T) {
 
 func TestPagesHoldEachMatchOnce(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
-		fill(s.Ledger, 1230)
+		ledgertest.Fill(t, s.Ledger, 1230)
 		link, next := serve(t, s), int64(1230)
 		for from, pages := "", 0; from != "0" && pages < 10; pages++ {
 			_, body := fetch("GET", link+"api/timeline?rule=filler&from="+from, "")

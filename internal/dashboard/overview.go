@@ -91,9 +91,8 @@ func (s *Server) gates(ctx context.Context, filter labels) (p panel[waiting]) {
 	}
 	for _, g := range slices.Backward(gates) {
 		l := newLabels(g.Project, g.Agent, g.TaskID, "")
-		// The refusal that opened a gate is recorded next to it.
-		if e, err := s.ledger.At(ctx, g.Request.Seq+1); err == nil && e.GateID == g.ID {
-			l.Rule = labelsOf(e).Rule
+		if filter.Rule != "" || p.Matching < shownGates { // It takes a query for each gate.
+			l.Rule = s.ruleOf(ctx, &g)
 		}
 		if p.counts(filter.matches(l), shownGates) {
 			detail := plain.Clip(g.Detail, maxShown)
@@ -101,6 +100,14 @@ func (s *Server) gates(ctx context.Context, filter labels) (p panel[waiting]) {
 		}
 	}
 	return p
+}
+
+// ruleOf returns the rule of the refusal that opened a gate, which is recorded next to it.
+func (s *Server) ruleOf(ctx context.Context, g *gate.Gate) string {
+	if e, err := s.ledger.At(ctx, g.Request.Seq+1); err == nil && e.GateID == g.ID {
+		return labelsOf(e).Rule
+	}
+	return ""
 }
 
 type envelope struct {

@@ -18,11 +18,11 @@ import (
 )
 
 func ask(l *ledger.Ledger, summary string) gate.Gate {
-	return must(gate.Open(ctx, l, gate.Request{Kind: "test", Digest: summary, Summary: summary, Detail: "all about " + summary}))
+	return testenv.Must(gate.Open(ctx, l, gate.Request{Kind: "test", Digest: summary, Summary: summary, Detail: "all about " + summary}))
 }
 
 func refuse(l *ledger.Ledger, rule, target string) {
-	must(0, l.Refuse(ctx, ledger.Refusal{Source: "hook", Rule: rule, Target: target}))
+	testenv.Must(0, l.Refuse(ctx, ledger.Refusal{Source: "hook", Rule: rule, Target: target}))
 }
 
 func TestThePageFollowsTheLedger(t *testing.T) {
@@ -48,10 +48,9 @@ func TestThePageFollowsTheLedger(t *testing.T) {
 
 		p.eval(`document.querySelector(".violation summary").focus()`)
 		p.press("Enter", 13, "\r")
-		head := must(s.Ledger.Head(ctx))
-		must(gate.Decide(ctx, s.Ledger, key, g, gate.Approved, "fine", head.Checkpoint()))
+		testenv.Must(ledgertest.Decide(s.Ledger, key, g, gate.Approved))
 		p.sees("#gates", "Nothing waits for you")
-		p.sees(".event:first-child:has(.badge.good)", "approved: fine")
+		p.sees(".event:first-child:has(.badge.good)", "approved: because")
 		p.sees("#chain", "Chain verified · 5 events")
 		p.sees(".violation:has(:focus) [open] pre", `"code": "`+task.SelfMintedIdentity) // An update disturbs nobody who is reading.
 
@@ -70,7 +69,7 @@ func TestTheBrowserFindsTheBreak(t *testing.T) {
 		}
 	}
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
-		fill(s.Ledger, 125)
+		ledgertest.Fill(t, s.Ledger, 125)
 		sound := s.Lines()
 		p := newTab(t).open(serve(t, s))
 		p.sees("#chain", "Chain verified · 125 events")
@@ -111,7 +110,7 @@ func TestAForgedApprovalIsNotShownAsOne(t *testing.T) {
 	g := ask(s.Ledger, "deploy")
 	p := newTab(t).open(serve(t, s))
 	p.sees("#chain", "Chain verified")
-	must(s.Ledger.Append(ctx, ledger.Entry{Type: ledger.GateDecided, GateID: g.ID, Data: gate.Decision{Verdict: gate.Approved}}))
+	testenv.Must(s.Ledger.Append(ctx, ledger.Entry{Type: ledger.GateDecided, GateID: g.ID, Data: gate.Decision{Verdict: gate.Approved}}))
 	p.sees("#damage", "Line 4 is forged")
 	p.sees("#chain", "1 forged event")
 	p.sees(".forged", "approved")
@@ -124,11 +123,11 @@ func TestMarkupStaysText(t *testing.T) {
 	s := ledgertest.File(t)
 	l := s.Ledger.As("<h1>eve\u202e")
 	l.Project = "<marquee>"
-	id := must(task.Reserve(ctx, l, markup))
-	must(task.Submit(ctx, l, id, task.Envelope{Type: "evidence", Payload: mcp.Marshal(map[string]string{"note": markup + "\u202egnp.exe"})}))
-	must(task.Promote(ctx, l, id, markup))
-	must(gate.Open(ctx, l, gate.Request{Kind: "drift", Digest: "d", Summary: markup, Detail: "  description: {+" + markup + "+}"}))
-	must(l.Append(ctx, ledger.Entry{Type: "<iframe> x", GateID: "<img src=x>"}))
+	id := testenv.Must(task.Reserve(ctx, l, markup))
+	testenv.Must(task.Submit(ctx, l, id, task.Envelope{Type: "evidence", Payload: mcp.Marshal(map[string]string{"note": markup + "\u202egnp.exe"})}))
+	testenv.Must(task.Promote(ctx, l, id, markup))
+	testenv.Must(gate.Open(ctx, l, gate.Request{Kind: "drift", Digest: "d", Summary: markup, Detail: "  description: {+" + markup + "+}"}))
+	testenv.Must(l.Append(ctx, ledger.Entry{Type: "<iframe> x", GateID: "<img src=x>"}))
 	refuse(l, "<svg>", markup)
 	s.Write(".config/warden/config.json", `{"mcp_servers":{"<video>":{"command":"x"}}}`)
 	s.Run(`{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt":"Please fix the `+markup+` page"}`, "hook", "claude-code")
@@ -165,13 +164,13 @@ func TestFiltersByKeyboard(t *testing.T) {
 	elsewhere := s.Ledger.As("bob")
 	elsewhere.Project = "example.test/team/web"
 	refuse(elsewhere, "old.rule", "long ago")
-	fill(s.Ledger, 200)
-	must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "command", Digest: "d", Summary: "risky", Refusal: &ledger.Refusal{Rule: "new.rule"}}))
+	ledgertest.Fill(t, s.Ledger, 200)
+	testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "command", Digest: "d", Summary: "risky", Refusal: &ledger.Refusal{Rule: "new.rule"}}))
 	ask(elsewhere, "from the web")
-	log := must(audit.Open())
+	log := testenv.Must(audit.Open())
 	defer log.Close()
 	for _, age := range []time.Duration{0, 0, 3 * time.Hour, 72 * time.Hour, 1000 * time.Hour} {
-		must(0, log.Record(audit.Event{Type: "call", Allowed: true, Timestamp: time.Now().Add(-age), Project: s.Project, Agent: "ada"}))
+		testenv.Must(0, log.Record(audit.Event{Type: "call", Allowed: true, Timestamp: time.Now().Add(-age), Project: s.Project, Agent: "ada"}))
 	}
 	p := newTab(t).open(serve(t, s))
 	p.counts(".event", 50)
@@ -224,7 +223,7 @@ func TestFiltersByKeyboard(t *testing.T) {
 func TestALongLedgerIsShownFirstAndVerifiedBehind(t *testing.T) {
 	s := ledgertest.File(t)
 	refuse(s.Ledger, "rare", "the needle")
-	fill(s.Ledger, 30_000) // More than one request searches.
+	ledgertest.Fill(t, s.Ledger, 30_000) // More than one request searches.
 	p := newTab(t)
 	p.send("Page.addScriptToEvaluateOnNewDocument", `{"source":%q}`, `var shown = []; new MutationObserver(() => {
 		if (document.querySelector("#chain-progress")?.hidden === false) shown.push([document.querySelectorAll(".event").length, document.querySelector("#chain-progress").value]);
@@ -244,11 +243,11 @@ func TestADatabaseThatGoesAndComesBack(t *testing.T) {
 	p := newTab(t).open(serve(t, s))
 	p.sees("#chain", "Chain verified")
 	p.expected = failedRequest
-	must(0, database.Kill())
+	testenv.Must(0, database.Kill())
 	p.sees("#chain", "Not verified")
 	p.sees("#gates", "This cannot be read")
 	p.counts("#damage .alert", 0) // An outage is no tampering.
-	must(0, database.Start())
+	testenv.Must(0, database.Start())
 	ask(s.Ledger, "after")
 	p.sees("#gates", "before", "after")
 	p.sees("#chain", "Chain verified · 3 events")
@@ -259,7 +258,7 @@ func TestTheDemoFillsEveryPanel(t *testing.T) {
 	h := testenv.NewHome(t)
 	scratch := filepath.Dir(h.Write("scratch/.keep", ""))
 	opener := h.Write("opener", "#!/bin/sh\necho \"$1\" >\"$HOME/opened\"\n")
-	must(0, os.Chmod(opener, 0o700))
+	testenv.Must(0, os.Chmod(opener, 0o700))
 	h.Env = append(h.Env, "TMPDIR="+scratch, "BROWSER="+opener)
 	link, stop := start(t, h, "demo", "--dashboard")
 	p := newTab(t).open(link)
@@ -287,7 +286,7 @@ func TestTheDemoFillsEveryPanel(t *testing.T) {
 		}
 	}
 	p.close()
-	if stop(); len(must(filepath.Glob(filepath.Join(scratch, "warden-demo-*")))) > 0 {
+	if stop(); len(testenv.Must(filepath.Glob(filepath.Join(scratch, "warden-demo-*")))) > 0 {
 		t.Error("the throwaway home is still there")
 	}
 }

@@ -40,14 +40,14 @@ func BenchmarkLedgerMillionEvents(b *testing.B) {
 	for s, size := range map[*ledgertest.Store]int64{small: 1000, large: 1_000_000} {
 		keys[s] = s.Approver()
 		for i := range int64(5) {
-			must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: string(rune('a' + i))}))
-			fill(b, s.Ledger, size*(i+1)/5)
+			testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: string(rune('a' + i))}))
+			ledgertest.Fill(b, s.Ledger, size*(i+1)/5)
 		}
 	}
 	approved := func(s *ledgertest.Store) func() {
-		g := must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "approved"}))
-		must(gate.Decide(ctx, s.Ledger, keys[s], g, gate.Approved, "", new(must(s.Ledger.Head(ctx))).Checkpoint()))
-		return func() { must(gate.Get(ctx, s.Ledger, g.ID)) }
+		g := testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "approved"}))
+		testenv.Must(ledgertest.Decide(s.Ledger, keys[s], g, gate.Approved))
+		return func() { testenv.Must(gate.Get(ctx, s.Ledger, g.ID)) }
 	}
 	warden := func(s *ledgertest.Store, args ...string) func() { return func() { s.Warden(args...) } }
 	for b.Loop() {
@@ -65,7 +65,7 @@ func BenchmarkLedgerMillionEvents(b *testing.B) {
 func BenchmarkLedgerPostgres(b *testing.B) {
 	s := ledgertest.At(b, ledgertest.Shared(b).Database(b))
 	ledgertest.SQL(b, s.Location, "CREATE TABLE plain (seq bigserial PRIMARY KEY, line text NOT NULL)")
-	fill(b, s.Ledger, 2)
+	ledgertest.Fill(b, s.Ledger, 2)
 	line := [][]byte{[]byte(strings.Repeat("x", 256))}
 	const events = 4800 // Enough that starting a process, which the plain inserts are spared, counts for little.
 	// Inserts are serialized by having one connection, or by each taking one lock.
@@ -74,11 +74,11 @@ func BenchmarkLedgerPostgres(b *testing.B) {
 			var wg sync.WaitGroup
 			for range connections {
 				wg.Go(func() {
-					conn := must(pgconn.Connect(ctx, s.Location))
+					conn := testenv.Must(pgconn.Connect(ctx, s.Location))
 					defer conn.Close(ctx)
-					must(conn.Prepare(ctx, "insert", sql, nil))
+					testenv.Must(conn.Prepare(ctx, "insert", sql, nil))
 					for range events / connections {
-						must(conn.ExecPrepared(ctx, "insert", line, nil, nil).Close())
+						testenv.Must(conn.ExecPrepared(ctx, "insert", line, nil, nil).Close())
 					}
 				})
 			}
@@ -105,6 +105,6 @@ func BenchmarkLedgerRefusal(b *testing.B) {
 		req := gate.Request{Kind: "command", Digest: gate.Digest(command), Summary: command, Once: true, TTL: time.Minute, Refusal: &ledger.Refusal{Target: command}}
 		_, _, err := gate.Consume(ctx, s.Ledger, req)
 		check(b, err)
-		must(gate.Open(ctx, s.Ledger, req))
+		testenv.Must(gate.Open(ctx, s.Ledger, req))
 	}
 }

@@ -48,7 +48,7 @@ func startWriters(t testing.TB, s *ledgertest.Store, processes int, mode string,
 func requireKept(t *testing.T, l *ledger.Ledger, acknowledged []string) int {
 	t.Helper()
 	stored := map[string]string{}
-	must(l.Verify(ctx, ledger.Check{Visit: func(e ledger.Event) {
+	testenv.Must(l.Verify(ctx, ledger.Check{Visit: func(e ledger.Event) {
 		if e.Type != ledger.TaskReserved {
 			return
 		} else if stored[e.TaskID] != "" {
@@ -88,7 +88,7 @@ func TestKilledWritersLoseNothingAcknowledged(t *testing.T) {
 				random := rand.New(rand.NewPCG(uint64(i), 0))
 				for range 50 {
 					cmd := s.Command(writer(t), "reserve", "1000")
-					out := bufio.NewReader(must(cmd.StdoutPipe()))
+					out := bufio.NewReader(testenv.Must(cmd.StdoutPipe()))
 					if err := cmd.Start(); err != nil {
 						t.Error(err)
 						return
@@ -172,27 +172,27 @@ func TestDiskFaultsAndPowerCutsLoseNothingAcknowledged(t *testing.T) {
 
 func TestTornLineIsSetAsideAndRecorded(t *testing.T) {
 	s := ledgertest.File(t)
-	fill(t, s.Ledger, 2)
+	ledgertest.Fill(t, s.Ledger, 2)
 	torn := `{"v":1,"seq":3,"prev":"` + strings.Repeat("0", 900)
-	check(t, os.WriteFile(s.Location, append(must(os.ReadFile(s.Location)), torn...), 0o600))
-	must(s.Ledger.Verify(ctx, ledger.Check{}))
+	check(t, os.WriteFile(s.Location, append(testenv.Must(os.ReadFile(s.Location)), torn...), 0o600))
+	testenv.Must(s.Ledger.Verify(ctx, ledger.Check{}))
 	check(t, s.Ledger.Refuse(ctx, ledger.Refusal{}))
 	var data struct {
 		File string `json:"file"`
 	}
-	e := must(s.Ledger.At(ctx, 3))
+	e := testenv.Must(s.Ledger.At(ctx, 3))
 	check(t, e.Decode(&data))
-	if aside := must(os.ReadFile(filepath.Join(filepath.Dir(s.Location), data.File))); e.Type != ledger.TornLine || string(aside) != torn {
+	if aside := testenv.Must(os.ReadFile(filepath.Join(filepath.Dir(s.Location), data.File))); e.Type != ledger.TornLine || string(aside) != torn {
 		t.Errorf("%s names a file with %s", e.Line, aside)
 	}
-	if head := must(s.Ledger.Verify(ctx, ledger.Check{})); head.Size != 4 || !strings.HasSuffix(string(must(os.ReadFile(s.Location))), "}\n") {
+	if head := testenv.Must(s.Ledger.Verify(ctx, ledger.Check{})); head.Size != 4 || !strings.HasSuffix(string(testenv.Must(os.ReadFile(s.Location))), "}\n") {
 		t.Errorf("%d events, or part of the torn line is left", head.Size)
 	}
 }
 
 func TestAStoppedWriterDoesNotHangTheOthers(t *testing.T) {
 	s := ledgertest.File(t)
-	unlock := must(ledger.LockFile(ctx, s.Location))
+	unlock := testenv.Must(ledger.LockFile(ctx, s.Location))
 	short, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
 	defer cancel()
 	if err := s.Ledger.Refuse(short, ledger.Refusal{}); !errors.Is(err, context.DeadlineExceeded) {

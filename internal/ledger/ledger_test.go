@@ -26,13 +26,6 @@ func TestMain(m *testing.M) { ledgertest.Main(m) }
 
 var ctx = context.Background()
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -42,20 +35,6 @@ func check(t testing.TB, err error) {
 
 type note struct {
 	Text string `json:"text"`
-}
-
-// fill appends events until the ledger has size of them.
-func fill(t testing.TB, l *ledger.Ledger, size int64) {
-	t.Helper()
-	for done := false; !done; {
-		check(t, l.Update(ctx, func(tx *ledger.Tx) (err error) {
-			for i := 0; i < 20000 && tx.Size < size && err == nil; i++ {
-				_, err = tx.Append(ledger.Entry{Type: ledger.TaskReserved, TaskID: tx.NextID("T-"), Data: note{"a title of the usual length"}})
-			}
-			done = tx.Size >= size
-			return err
-		}))
-	}
 }
 
 func breakOf(l *ledger.Ledger) *ledger.BreakError {
@@ -73,10 +52,10 @@ func TestLinksAndRootsAgreeWithOutsideCode(t *testing.T) {
 			}
 			return hashes, nil
 		})
-		fill(t, s.Ledger, 70)
+		ledgertest.Fill(t, s.Ledger, 70)
 		lines, prev := s.Lines(), [sha256.Size]byte{}
 		var seals []ledger.Seal
-		origin := must(s.Ledger.Genesis(ctx)).Origin
+		origin := testenv.Must(s.Ledger.Genesis(ctx)).Origin
 		for i, line := range lines {
 			var e struct {
 				Seq  int    `json:"seq"`
@@ -86,15 +65,15 @@ func TestLinksAndRootsAgreeWithOutsideCode(t *testing.T) {
 				t.Fatalf("line %d is %s", i+1, line)
 			}
 			prev = sha256.Sum256([]byte(line))
-			stored = append(stored, must(tlog.StoredHashes(int64(i), []byte(line), reader))...)
-			seals = append(seals, ledger.Seal{Checkpoint: ledger.Checkpoint{Origin: origin, Size: int64(e.Seq), Root: must(tlog.TreeHash(int64(e.Seq), reader))}})
+			stored = append(stored, testenv.Must(tlog.StoredHashes(int64(i), []byte(line), reader))...)
+			seals = append(seals, ledger.Seal{Checkpoint: ledger.Checkpoint{Origin: origin, Size: int64(e.Seq), Root: testenv.Must(tlog.TreeHash(int64(e.Seq), reader))}})
 		}
-		must(s.Ledger.Verify(ctx, ledger.Check{Seals: seals}))
-		if kept := must(ledger.ParseCheckpoint(string(must(os.ReadFile(s.Ledger.CachePath("checkpoint")))))); kept != seals[69].Checkpoint {
+		testenv.Must(s.Ledger.Verify(ctx, ledger.Check{Seals: seals}))
+		if kept := testenv.Must(ledger.ParseCheckpoint(string(testenv.Must(os.ReadFile(s.Ledger.CachePath("checkpoint")))))); kept != seals[69].Checkpoint {
 			t.Errorf("the checkpoint file says %v", kept)
 		}
 		at, seqs := seals[52].Checkpoint, []int64{1, 2, 32, 33, 53}
-		for i, proof := range must(s.Ledger.Prove(ctx, at, seqs)) {
+		for i, proof := range testenv.Must(s.Ledger.Prove(ctx, at, seqs)) {
 			check(t, tlog.CheckRecord(proof, at.Size, at.Root, seqs[i]-1, tlog.RecordHash([]byte(lines[seqs[i]-1]))))
 		}
 	})
@@ -109,12 +88,12 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 				// Long lines straddle every size of buffer, and ids in the data are not an event's own.
 				text := strings.Repeat("é", []int{0, 30, 3000, 0, 9}[random.IntN(5)]+i/399*300_000)
 				data := map[string]string{"taskId": "T-1", "type": ledger.Refused, "text": text}
-				must(tx.Append(ledger.Entry{Type: pick(ledger.Refused, ledger.Envelope), TaskID: pick("", "T-1", "T-11"), GateID: pick("", "G-1"), Data: data}))
+				testenv.Must(tx.Append(ledger.Entry{Type: pick(ledger.Refused, ledger.Envelope), TaskID: pick("", "T-1", "T-11"), GateID: pick("", "G-1"), Data: data}))
 			}
-			must(tx.Append(ledger.Entry{Type: ledger.Violation}))
+			testenv.Must(tx.Append(ledger.Entry{Type: ledger.Violation}))
 			return nil
 		}))
-		all := must(s.Ledger.Events(ctx, ledger.Query{}))
+		all := testenv.Must(s.Ledger.Events(ctx, ledger.Query{}))
 		for range 30 {
 			q := ledger.Query{
 				From: max(0, random.Int64N(500)-50), Backward: random.IntN(2) == 0, Limit: random.IntN(4) * 3,
@@ -134,7 +113,7 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 			if q.Limit > 0 {
 				want = want[:min(q.Limit, len(want))]
 			}
-			for _, e := range must(s.Ledger.Events(ctx, q)) {
+			for _, e := range testenv.Must(s.Ledger.Events(ctx, q)) {
 				got = append(got, e.Seq)
 			}
 			if !slices.Equal(got, want) {
@@ -146,18 +125,18 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 
 func TestNextSeesOldAndNewEvents(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
-		fill(t, s.Ledger, 3)
+		ledgertest.Fill(t, s.Ledger, 3)
 		limited, cancel := context.WithTimeout(ctx, 20*time.Second) // Less than PostgreSQL's wait looks again by itself.
 		defer cancel()
 		for size := int64(2); size < 5; size++ {
 			if size > 2 {
 				time.AfterFunc(100*time.Millisecond, func() { _ = s.Ledger.Refuse(ctx, ledger.Refusal{}) })
 			}
-			if head := must(s.Ledger.Next(limited, size)); head.Size != size+1 {
+			if head := testenv.Must(s.Ledger.Next(limited, size)); head.Size != size+1 {
 				t.Fatalf("after %d events came %d", size, head.Size)
 			}
 		}
-		testenv.Eventually(t, "the last append is over", func() bool { return must(s.Ledger.Remembered(ctx)).Size == 5 })
+		testenv.Eventually(t, "the last append is over", func() bool { return testenv.Must(s.Ledger.Remembered(ctx)).Size == 5 })
 	})
 }
 
@@ -166,14 +145,14 @@ func TestRefusalsAreMaskedAndAnyTextSurvives(t *testing.T) {
 		token := "ghp_" + strings.Repeat("a1B2c3", 6)
 		l := s.Ledger.As("a\"b\n\x00\xffé")
 		check(t, l.Refuse(ctx, ledger.Refusal{Source: "hook", Target: strings.Repeat("x ", 990) + token, Reason: "\x00\xff\n" + token}))
-		e := must(l.At(ctx, 2))
+		e := testenv.Must(l.At(ctx, 2))
 		if strings.Contains(string(e.Line), token[:12]) || e.Agent != "a\"b\n\x00\uFFFDé" {
 			t.Errorf("stored %s", e.Line)
 		}
 		if _, err := l.Append(ctx, ledger.Entry{Type: ledger.Envelope, Data: note{strings.Repeat("x", 4<<20)}}); err == nil || !strings.Contains(err.Error(), "limit") {
 			t.Errorf("an oversized event gave %v", err)
 		}
-		if head := must(l.Verify(ctx, ledger.Check{})); head.Size != 2 {
+		if head := testenv.Must(l.Verify(ctx, ledger.Check{})); head.Size != 2 {
 			t.Errorf("%d events", head.Size)
 		}
 	})
@@ -181,7 +160,7 @@ func TestRefusalsAreMaskedAndAnyTextSurvives(t *testing.T) {
 
 func TestCopyKeepsEveryByteBothWays(t *testing.T) {
 	source := ledgertest.File(t)
-	fill(t, source.Ledger, 300)
+	ledgertest.Fill(t, source.Ledger, 300)
 	url, back := ledgertest.Shared(t).Database(t), filepath.Join(t.TempDir(), "back.jsonl")
 	source.Warden("ledger", "copy", source.Location, url)
 	check(t, source.Ledger.Refuse(ctx, ledger.Refusal{Target: "é\\\x00'$1"}))
@@ -189,10 +168,10 @@ func TestCopyKeepsEveryByteBothWays(t *testing.T) {
 		t.Errorf("a second copy said %s", out)
 	}
 	source.Warden("ledger", "copy", url, back)
-	if string(must(os.ReadFile(back))) != string(must(os.ReadFile(source.Location))) {
+	if string(testenv.Must(os.ReadFile(back))) != string(testenv.Must(os.ReadFile(source.Location))) {
 		t.Error("the copy differs")
 	}
-	check(t, must(ledger.OpenAt(back)).Refuse(ctx, ledger.Refusal{Rule: "one"}))
+	check(t, testenv.Must(ledger.OpenAt(back)).Refuse(ctx, ledger.Refusal{Rule: "one"}))
 	check(t, source.Ledger.Refuse(ctx, ledger.Refusal{Rule: "another"}))
 	if r := source.Run("", "ledger", "copy", source.Location, back); r.Code != 1 || !strings.Contains(r.Stderr, "cannot be merged") {
 		t.Errorf("a copy onto a fork gave %+v", r)
@@ -201,11 +180,11 @@ func TestCopyKeepsEveryByteBothWays(t *testing.T) {
 
 func TestLocation(t *testing.T) {
 	h := testenv.Enter(t)
-	if got := must(ledger.Location()); got != filepath.Join(config.StateDir(), "ledger.jsonl") {
+	if got := testenv.Must(ledger.Location()); got != filepath.Join(config.StateDir(), "ledger.jsonl") {
 		t.Errorf("default: %s", got)
 	}
 	h.Write(".config/warden/config.json", "\uFEFF{\r\n\"ledger\": \"team.jsonl\"}")
-	if got := must(ledger.Location()); got != filepath.Join(config.Dir(), "team.jsonl") {
+	if got := testenv.Must(ledger.Location()); got != filepath.Join(config.Dir(), "team.jsonl") {
 		t.Errorf("from the registry: %s", got)
 	}
 	for _, url := range []string{
@@ -217,7 +196,7 @@ func TestLocation(t *testing.T) {
 		}
 	}
 	other := h.Write("notes.txt", "my notes")
-	if err := must(ledger.OpenAt(other)).Refuse(ctx, ledger.Refusal{}); err == nil || h.Read("notes.txt") != "my notes" {
+	if err := testenv.Must(ledger.OpenAt(other)).Refuse(ctx, ledger.Refusal{}); err == nil || h.Read("notes.txt") != "my notes" {
 		t.Errorf("a file that is no ledger gave %v", err)
 	}
 }

@@ -62,36 +62,14 @@ func (s *pgStore) try(ctx context.Context, conn *pgconn.PgConn, sent **Tx, chang
 			return nil, err
 		}
 	}
-	begin := &pgconn.Batch{}
-	begin.ExecParams("BEGIN ISOLATION LEVEL READ COMMITTED", nil, nil, nil, nil)
-	begin.ExecPrepared("open", nil, nil, nil)
-	begin.ExecPrepared("tail", [][]byte{number(known.Size)}, nil, nil)
-	if *sent != nil {
-		begin.ExecPrepared("tail", [][]byte{number((*sent).Size)}, nil, nil)
+	tail, landed, err := lockAndRead(ctx, conn, known.Size, *sent)
+	if err != nil || landed {
+		return *sent, err
 	}
-	results, err := conn.ExecBatch(ctx, begin).ReadAll()
-	if err != nil {
-		return nil, explainDenied(err)
-	}
-	// Holding the lock means that the earlier transaction has ended, one way or the other.
-	if earlier := *sent; earlier != nil {
-		if rows := results[3].Rows; len(rows) > 0 && sha256.Sum256(rows[0][1]) == earlier.last {
-			return earlier, nil
-		}
-		*sent = nil
-	}
-	s.crowded.Store(len(results[2].Rows) > 1)
-	if strconv.Itoa(len(results[2].Rows)) == tailRows {
-		return nil, errBehind
-	}
+	*sent = nil
+	s.crowded.Store(len(tail) > 1)
 	tx := &Tx{Head: known}
-	f := newFollower(&tx.Head)
-	for _, row := range results[2].Rows {
-		if !f.next(row[1]) {
-			break
-		}
-	}
-	if err := f.finish(); err != nil {
+	if err := tx.followRows(tail); err != nil {
 		return nil, err
 	}
 	if err := change(tx); err != nil || len(tx.lines) == 0 {
@@ -101,6 +79,38 @@ func (s *pgStore) try(ctx context.Context, conn *pgconn.PgConn, sent **Tx, chang
 		*sent = tx
 	}
 	return tx, explainDenied(err)
+}
+
+// lockAndRead begins a transaction under the ledger's lock, and returns the rows from event seq on. Holding
+// the lock means that an earlier commit, if not nil, has ended one way or the other, and landed says which.
+func lockAndRead(ctx context.Context, conn *pgconn.PgConn, seq int64, earlier *Tx) (rows [][][]byte, landed bool, err error) {
+	batch := &pgconn.Batch{}
+	batch.ExecParams("BEGIN ISOLATION LEVEL READ COMMITTED", nil, nil, nil, nil)
+	batch.ExecPrepared("open", nil, nil, nil)
+	batch.ExecPrepared("tail", [][]byte{number(seq)}, nil, nil)
+	if earlier != nil {
+		batch.ExecPrepared("tail", [][]byte{number(earlier.Size)}, nil, nil)
+	}
+	results, err := conn.ExecBatch(ctx, batch).ReadAll()
+	if err != nil {
+		return nil, false, explainDenied(err)
+	}
+	landed = earlier != nil && len(results[3].Rows) > 0 && sha256.Sum256(results[3].Rows[0][1]) == earlier.last
+	return results[2].Rows, landed, nil
+}
+
+// followRows moves h over the rows of the statement "tail".
+func (h *Head) followRows(rows [][][]byte) error {
+	if strconv.Itoa(len(rows)) == tailRows {
+		return errBehind
+	}
+	f := newFollower(h)
+	for _, row := range rows {
+		if !f.next(row[1]) {
+			break
+		}
+	}
+	return f.finish()
 }
 
 // commit appends and ends the transaction: the open one, or else one of its own.

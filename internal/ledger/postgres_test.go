@@ -22,17 +22,17 @@ import (
 func TestServerKilledUnderThirtyTwoWriters(t *testing.T) {
 	server := ledgertest.NewServer(t)
 	s := ledgertest.At(t, server.Database(t))
-	fill(t, s.Ledger, 2)
-	asked, waited := must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d"})), make(chan error, 1)
+	ledgertest.Fill(t, s.Ledger, 2)
+	asked, waited := testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d"})), make(chan error, 1)
 	go func() {
 		_, err := gate.Wait(ctx, s.Ledger, asked.ID)
 		waited <- err
 	}()
 	const each = 80
 	finish := startWriters(t, s, 32, "reserve", each)
-	testenv.Eventually(t, "the writers are busy", func() bool { return must(s.Ledger.Remembered(ctx)).Size > 100 })
+	testenv.Eventually(t, "the writers are busy", func() bool { return testenv.Must(s.Ledger.Remembered(ctx)).Size > 100 })
 	check(t, server.Kill())
-	if size := must(s.Ledger.Remembered(ctx)).Size; size > 32*each {
+	if size := testenv.Must(s.Ledger.Remembered(ctx)).Size; size > 32*each {
 		t.Errorf("the kill came after all %d events", size)
 	}
 	short, cancel := context.WithTimeout(ctx, time.Second)
@@ -46,17 +46,17 @@ func TestServerKilledUnderThirtyTwoWriters(t *testing.T) {
 	if tasks := requireKept(t, s.Ledger, acknowledged); tasks != 1+len(acknowledged) {
 		t.Errorf("%d tasks, %d acknowledged", tasks, len(acknowledged))
 	}
-	check(t, gate.Withdraw(ctx, s.Ledger, asked.ID))
+	testenv.Must(s.Ledger.Append(ctx, ledger.Entry{Type: ledger.GateWithdrawn, GateID: asked.ID}))
 	check(t, <-waited)
 }
 
 // relay stands between clients and a server. It shows pass each thing that a client sends, and hangs up if told to.
 func relay(t *testing.T, server string, pass func(client net.Conn, sent []byte) bool) (address string) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 	serve := func(client net.Conn) {
 		defer client.Close()
-		upstream := must(net.Dial("tcp", server))
+		upstream := testenv.Must(net.Dial("tcp", server))
 		go func() { _, _ = io.Copy(client, upstream); _ = upstream.Close() }()
 		defer upstream.(*net.TCPConn).CloseWrite() //nolint:errcheck // The server may be gone.
 		for buf := make([]byte, 64<<10); ; {
@@ -99,26 +99,26 @@ func TestWritersOnOneMachineAppendInOneRoundTrip(t *testing.T) {
 func TestRefusalsDuringAnOutageAreRecordedOnceAfterIt(t *testing.T) {
 	var down atomic.Bool
 	s := behind(t, func(net.Conn, []byte) bool { return !down.Load() })
-	fill(t, s.Ledger, 2)
+	ledgertest.Fill(t, s.Ledger, 2)
 	down.Store(true)
 	time.Sleep(100 * time.Millisecond) // The idle connection is no longer taken on trust.
 	token := "ghp_" + strings.Repeat("a1B2c3", 6)
 	first := s.Ledger.As("bob").Refuse(ctx, ledger.Refusal{Rule: "first", Target: token})
 	_, second := gate.Open(ctx, s.Ledger, gate.Request{Kind: "command", Digest: "d", Refusal: &ledger.Refusal{Rule: "second"}})
-	waiting := must(filepath.Glob(s.Ledger.CachePath("postponed/*")))
+	waiting := testenv.Must(filepath.Glob(s.Ledger.CachePath("postponed/*")))
 	if first == nil || !strings.Contains(first.Error(), "cannot be reached") || second == nil || len(waiting) != 2 {
 		t.Fatalf("got %v and %v; %d wait", first, second, len(waiting))
 	}
-	kept := must(os.ReadFile(waiting[0]))
+	kept := testenv.Must(os.ReadFile(waiting[0]))
 	down.Store(false)
-	fill(t, s.Ledger, 3)
+	ledgertest.Fill(t, s.Ledger, 3)
 	check(t, os.WriteFile(waiting[0], kept, 0o600)) // As if the sender had died before it could remove it.
-	fill(t, s.Ledger, 6)
-	got := must(s.Ledger.Events(ctx, ledger.Query{Types: []string{ledger.Refused}}))
+	ledgertest.Fill(t, s.Ledger, 6)
+	got := testenv.Must(s.Ledger.Events(ctx, ledger.Query{Types: []string{ledger.Refused}}))
 	if len(got) != 2 || got[0].Agent != "bob" || !bytes.Contains(got[1].Data, []byte(`"second","made":`)) || bytes.Contains(kept, []byte(token)) {
 		t.Errorf("kept %s, and recorded %q", kept, s.Lines())
 	}
-	if left := must(filepath.Glob(s.Ledger.CachePath("postponed/*"))); len(left) > 0 {
+	if left := testenv.Must(filepath.Glob(s.Ledger.CachePath("postponed/*"))); len(left) > 0 {
 		t.Errorf("%v still wait", left)
 	}
 }
@@ -152,7 +152,7 @@ func TestAgentsRoleOnlyReadsAndAppends(t *testing.T) {
 		t.Errorf("before the grant: %v", err)
 	}
 	owner.Warden("ledger", "grant", "my agents")
-	fill(t, agent.Ledger, 3)
+	ledgertest.Fill(t, agent.Ledger, 3)
 	for _, sql := range []string{
 		"UPDATE warden.events SET line = ''", "DELETE FROM warden.events", "TRUNCATE warden.events", "DROP TABLE warden.events",
 		"UPDATE warden.version SET version = 2", "ALTER TABLE warden.events DISABLE TRIGGER follow",
@@ -177,10 +177,10 @@ func TestAgentsRoleOnlyReadsAndAppends(t *testing.T) {
 func TestAMachineThatOnlyReadCatchesARollback(t *testing.T) {
 	url := ledgertest.Shared(t).Database(t)
 	first, second := ledgertest.At(t, url), ledgertest.At(t, url)
-	fill(t, first.Ledger, 600)
+	ledgertest.Fill(t, first.Ledger, 600)
 	second.Warden("gates")
 	ledgertest.SQL(t, url, "DELETE FROM warden.events WHERE seq > 500")
-	fill(t, ledgertest.At(t, url).Ledger, 700) // A new machine knows no better.
+	ledgertest.Fill(t, ledgertest.At(t, url).Ledger, 700) // A new machine knows no better.
 	if !ledger.Broken(second.Ledger.Refuse(ctx, ledger.Refusal{})) {
 		t.Error("the rolled-back ledger was written to")
 	}
@@ -190,7 +190,7 @@ func TestAMachineThatOnlyReadCatchesARollback(t *testing.T) {
 }
 
 func TestSilentServerDoesNotOutlastTheCallersDeadline(t *testing.T) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	s := ledgertest.At(t, "postgres://me:hunter2@"+listener.Addr().String()+"/db")
 	short, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
@@ -204,7 +204,7 @@ func TestAWriterThatWasAloneNoticesOthers(t *testing.T) {
 	url := ledgertest.Shared(t).Database(t)
 	machines := []*ledger.Ledger{ledgertest.At(t, url).Ledger, ledgertest.At(t, url).Ledger}
 	for i := range int64(20) {
-		if e := must(machines[i/4%2].Append(ctx, ledger.Entry{Type: ledger.Refused})); e.Seq != i+2 {
+		if e := testenv.Must(machines[i/4%2].Append(ctx, ledger.Entry{Type: ledger.Refused})); e.Seq != i+2 {
 			t.Fatalf("append %d became event %d", i, e.Seq)
 		}
 	}

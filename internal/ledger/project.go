@@ -36,14 +36,14 @@ const maxGitFile = 16 << 20
 // remoteOf returns the URL of origin, or else of the first remote. It does not run git, since hooks ask.
 func remoteOf(root string) (remote string) {
 	gitDir := filepath.Join(root, ".git")
-	if pointer, err := config.ReadFile(gitDir, maxGitFile); err == nil { // A submodule.
+	if pointer, err := config.ReadRegular(gitDir, maxGitFile); err == nil { // A submodule.
 		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {
 			gitDir = filepath.Join(root, gitDir)
 		}
 	} else if strings.HasSuffix(root, ".git") { // A bare repository.
 		gitDir = root
 	}
-	text, _ := config.ReadFile(filepath.Join(gitDir, "config"), maxGitFile)
+	text, _ := config.ReadRegular(filepath.Join(gitDir, "config"), maxGitFile)
 	section := ""
 	for line := range strings.Lines(string(text)) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {

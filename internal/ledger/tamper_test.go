@@ -12,23 +12,24 @@ import (
 	"warden/internal/ledger"
 	"warden/internal/ledger/approver"
 	"warden/internal/ledger/ledgertest"
+	"warden/internal/testenv"
 )
 
 func TestEveryBitFlipAndByteCutOfAFileIsCaught(t *testing.T) {
 	s := ledgertest.File(t)
-	fill(t, s.Ledger, 4)
-	whole := must(os.ReadFile(s.Location))
-	f := must(os.OpenFile(s.Location, os.O_RDWR, 0))
+	ledgertest.Fill(t, s.Ledger, 4)
+	whole := testenv.Must(os.ReadFile(s.Location))
+	f := testenv.Must(os.OpenFile(s.Location, os.O_RDWR, 0))
 	defer f.Close()
 	for at, original := range whole {
 		line := int64(strings.Count(string(whole[:at]), "\n") + 1)
 		for bit := range 8 {
-			must(f.WriteAt([]byte{original ^ 1<<bit}, int64(at)))
+			testenv.Must(f.WriteAt([]byte{original ^ 1<<bit}, int64(at)))
 			if broken := breakOf(s.Ledger); broken == nil || broken.Line != line {
 				t.Fatalf("bit %d of byte %d, in line %d: %v", bit, at, line, broken)
 			}
 		}
-		must(f.WriteAt([]byte{original}, int64(at)))
+		testenv.Must(f.WriteAt([]byte{original}, int64(at)))
 	}
 	for at := len(whole) - 1; at >= 0; at-- {
 		check(t, f.Truncate(int64(at)))
@@ -40,7 +41,7 @@ func TestEveryBitFlipAndByteCutOfAFileIsCaught(t *testing.T) {
 
 func TestEveryEditCutReorderAndRehashIsCaught(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
-		fill(t, s.Ledger, 6)
+		ledgertest.Fill(t, s.Ledger, 6)
 		whole := s.Lines()
 		caught := func(what string, lines []string, at int) {
 			t.Helper()
@@ -80,7 +81,7 @@ func TestACheckpointThatHidesApproversIsCaught(t *testing.T) {
 	s.Approver()
 	check(t, ledger.ForgetChanges(ctx, s.Ledger))
 	roster := &approver.Roster{}
-	check(t, roster.CatchUp(ctx, s.Ledger, new(must(s.Ledger.Head(ctx)))))
+	check(t, roster.CatchUp(ctx, s.Ledger, new(testenv.Must(s.Ledger.Head(ctx)))))
 	if broken := breakOf(s.Ledger); broken == nil || len(roster.Current()) != 1 {
 		t.Errorf("the break is %v, with %d approvers", broken, len(roster.Current()))
 	}
@@ -95,17 +96,17 @@ func TestPowerLossIsNotTampering(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := ledgertest.File(t)
 			path := s.Ledger.CachePath("checkpoint")
-			fill(t, s.Ledger, 3)
-			old := must(os.ReadFile(path))
-			fill(t, s.Ledger, 8)
-			check(t, os.WriteFile(path, lose(old, must(os.ReadFile(path))), 0o600))
-			must(s.Ledger.Verify(ctx, ledger.Check{}))
+			ledgertest.Fill(t, s.Ledger, 3)
+			old := testenv.Must(os.ReadFile(path))
+			ledgertest.Fill(t, s.Ledger, 8)
+			check(t, os.WriteFile(path, lose(old, testenv.Must(os.ReadFile(path))), 0o600))
+			testenv.Must(s.Ledger.Verify(ctx, ledger.Check{}))
 			check(t, s.Ledger.Refuse(ctx, ledger.Refusal{}))
-			head := must(s.Ledger.Verify(ctx, ledger.Check{}))
-			if new(must(s.Ledger.Remembered(ctx))).Checkpoint() != head.Checkpoint() {
+			head := testenv.Must(s.Ledger.Verify(ctx, ledger.Check{}))
+			if new(testenv.Must(s.Ledger.Remembered(ctx))).Checkpoint() != head.Checkpoint() {
 				t.Error("the checkpoint did not catch up")
 			}
-			if rebuilt := must(s.Ledger.At(ctx, 9)).Type == ledger.CheckpointRebuilt; rebuilt == (name == "an old checkpoint") {
+			if rebuilt := testenv.Must(s.Ledger.At(ctx, 9)).Type == ledger.CheckpointRebuilt; rebuilt == (name == "an old checkpoint") {
 				t.Errorf("recorded as rebuilt: %v", rebuilt)
 			}
 		})
@@ -115,9 +116,9 @@ func TestPowerLossIsNotTampering(t *testing.T) {
 // FuzzCheckpoint checks that no checkpoint file, with its checksum wrong or made right, passes for a ledger of another size.
 func FuzzCheckpoint(f *testing.F) {
 	s := ledgertest.File(f)
-	fill(f, s.Ledger, 7)
+	ledgertest.Fill(f, s.Ledger, 7)
 	path := s.Ledger.CachePath("checkpoint")
-	whole := must(os.ReadFile(path))
+	whole := testenv.Must(os.ReadFile(path))
 	f.Add(whole, uint16(0), []byte{})
 	f.Add([]byte{}, uint16(40), []byte("9"))
 	f.Fuzz(func(t *testing.T, data []byte, at uint16, edit []byte) {

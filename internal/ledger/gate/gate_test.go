@@ -15,7 +15,6 @@ import (
 
 	"warden/internal/config"
 	"warden/internal/ledger"
-	"warden/internal/ledger/approver"
 	"warden/internal/ledger/gate"
 	"warden/internal/ledger/ledgertest"
 	"warden/internal/testenv"
@@ -24,13 +23,6 @@ import (
 func TestMain(m *testing.M) { ledgertest.Main(m) }
 
 var ctx = context.Background()
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -43,12 +35,8 @@ func request(name string) gate.Request {
 	return gate.Request{Kind: "command", Digest: name, Summary: "run " + name, Once: true}
 }
 
-func decide(l *ledger.Ledger, key *approver.Key, g gate.Gate, verdict gate.Status) (gate.Gate, error) {
-	return gate.Decide(ctx, l, key, g, verdict, "because", new(must(l.Head(ctx))).Checkpoint())
-}
-
 func pending(l *ledger.Ledger) (ids []string) {
-	for _, g := range must(gate.List(ctx, l)) {
+	for _, g := range testenv.Must(gate.List(ctx, l)) {
 		ids = append(ids, g.ID)
 	}
 	return ids
@@ -56,7 +44,7 @@ func pending(l *ledger.Ledger) (ids []string) {
 
 func consumed(l *ledger.Ledger, req gate.Request) bool {
 	_, ok, err := gate.Consume(ctx, l, req)
-	return must(ok, err)
+	return testenv.Must(ok, err)
 }
 
 func TestOnePendingGatePerDigestAndTopic(t *testing.T) {
@@ -65,25 +53,25 @@ func TestOnePendingGatePerDigestAndTopic(t *testing.T) {
 		req.Topic, req.Refusal = "server", &ledger.Refusal{Rule: "R"}
 		var wg sync.WaitGroup
 		for range 8 {
-			wg.Go(func() { must(gate.Open(ctx, s.Ledger, req)) })
+			wg.Go(func() { testenv.Must(gate.Open(ctx, s.Ledger, req)) })
 		}
 		wg.Wait()
-		if got := pending(s.Ledger); !slices.Equal(got, []string{"G-2"}) || len(must(s.Ledger.Events(ctx, ledger.Query{GateID: "G-2"}))) != 9 {
+		if got := pending(s.Ledger); !slices.Equal(got, []string{"G-2"}) || len(testenv.Must(s.Ledger.Events(ctx, ledger.Query{GateID: "G-2"}))) != 9 {
 			t.Fatalf("pending: %v, in %q", got, s.Lines())
 		}
 		elsewhere := s.Ledger.As("bob")
 		elsewhere.Project = "another"
-		if same := must(gate.Open(ctx, elsewhere, req)); same.ID != "G-2" {
+		if same := testenv.Must(gate.Open(ctx, elsewhere, req)); same.ID != "G-2" {
 			t.Errorf("a topic got a second gate, %s, in another project", same.ID)
 		}
-		other := must(gate.Open(ctx, elsewhere, request("a")))
+		other := testenv.Must(gate.Open(ctx, elsewhere, request("a")))
 		req.Digest = "b"
-		newer := must(gate.Open(ctx, s.Ledger, req))
-		if got := pending(s.Ledger); !slices.Equal(got, []string{other.ID, newer.ID}) || must(gate.Get(ctx, s.Ledger, "G-2")).Status != gate.Withdrawn {
+		newer := testenv.Must(gate.Open(ctx, s.Ledger, req))
+		if got := pending(s.Ledger); !slices.Equal(got, []string{other.ID, newer.ID}) || testenv.Must(gate.Get(ctx, s.Ledger, "G-2")).Status != gate.Withdrawn {
 			t.Errorf("pending: %v", got)
 		}
-		check(t, gate.Withdraw(ctx, s.Ledger, newer.ID))
-		if again := must(gate.Open(ctx, s.Ledger, req)); again.ID == newer.ID {
+		testenv.Must(s.Ledger.Append(ctx, ledger.Entry{Type: ledger.GateWithdrawn, GateID: newer.ID}))
+		if again := testenv.Must(gate.Open(ctx, s.Ledger, req)); again.ID == newer.ID {
 			t.Error("a withdrawn gate was reused")
 		}
 		for _, id := range []string{"G-1", "G-02", "G-999", "G--1", "2", ""} {
@@ -98,17 +86,17 @@ func TestAnApprovalIsConsumedOnce(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		key, req := s.Approver(), request("a")
 		req.Detail = "bytes \xff\x00 and ghp_" + strings.Repeat("a1B2c3", 6)
-		g := must(gate.Open(ctx, s.Ledger, req))
+		g := testenv.Must(gate.Open(ctx, s.Ledger, req))
 		if consumed(s.Ledger, req) {
 			t.Fatal("a pending gate was consumed")
 		}
-		must(decide(s.Ledger, key, g, gate.Approved))
+		testenv.Must(ledgertest.Decide(s.Ledger, key, g, gate.Approved))
 		reworded := req
 		reworded.Summary = "something worse"
 		if consumed(s.Ledger, request("b")) || consumed(s.Ledger, reworded) {
 			t.Fatal("the approval served another request")
 		}
-		stale := must(os.ReadFile(s.Ledger.CachePath("gates")))
+		stale := testenv.Must(os.ReadFile(s.Ledger.CachePath("gates")))
 		var wg sync.WaitGroup
 		var passed atomic.Int32
 		for range 8 {
@@ -123,7 +111,7 @@ func TestAnApprovalIsConsumedOnce(t *testing.T) {
 		if passed.Load() != 1 || consumed(s.Ledger, req) {
 			t.Errorf("%d passed, or an old index let one more", passed.Load())
 		}
-		must(decide(s.Ledger, key, must(gate.Open(ctx, s.Ledger, req)), gate.Rejected))
+		testenv.Must(ledgertest.Decide(s.Ledger, key, testenv.Must(gate.Open(ctx, s.Ledger, req)), gate.Rejected))
 		if consumed(s.Ledger, req) || len(pending(s.Ledger)) > 0 {
 			t.Error("a rejected gate passed, or still waits")
 		}
@@ -153,17 +141,17 @@ func TestExpiry(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		key, req := s.Approver(), request("a")
 		req.TTL = 30 * time.Millisecond
-		g := must(gate.Open(ctx, s.Ledger, req))
-		if got := must(gate.Wait(ctx, s.Ledger, g.ID)); got.Status != gate.Expired || len(pending(s.Ledger)) > 0 {
+		g := testenv.Must(gate.Open(ctx, s.Ledger, req))
+		if got := testenv.Must(gate.Wait(ctx, s.Ledger, g.ID)); got.Status != gate.Expired || len(pending(s.Ledger)) > 0 {
 			t.Errorf("it is %s", got.Status)
 		}
-		if _, err := decide(s.Ledger, key, g, gate.Approved); err == nil {
+		if _, err := ledgertest.Decide(s.Ledger, key, g, gate.Approved); err == nil {
 			t.Error("an expired gate was approved")
 		}
 		// A busy machine may miss a short expiry, so try longer ones.
 		for err := errors.ErrUnsupported; err != nil && req.TTL < time.Minute; {
 			req.TTL *= 2
-			g, err = decide(s.Ledger, key, must(gate.Open(ctx, s.Ledger, req)), gate.Approved)
+			g, err = ledgertest.Decide(s.Ledger, key, testenv.Must(gate.Open(ctx, s.Ledger, req)), gate.Approved)
 		}
 		if time.Sleep(2 * req.TTL); g.Status != gate.Approved || consumed(s.Ledger, req) {
 			t.Error("an approval did not lapse")
@@ -173,21 +161,21 @@ func TestExpiry(t *testing.T) {
 
 func TestWaitLearnsOfAVerdictFromAnotherMachine(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
-		g := must(gate.Open(ctx, s.Ledger, request("a")))
+		g := testenv.Must(gate.Open(ctx, s.Ledger, request("a")))
 		short, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
 		defer cancel()
 		if got, err := gate.Wait(short, s.Ledger, g.ID); !errors.Is(err, context.DeadlineExceeded) || got.Status == gate.Approved {
 			t.Errorf("silence gave %s, %v", got.Status, err)
 		}
 		verdict := make(chan gate.Gate)
-		go func() { verdict <- must(gate.Wait(ctx, s.Ledger, g.ID)) }()
+		go func() { verdict <- testenv.Must(gate.Wait(ctx, s.Ledger, g.ID)) }()
 		if !s.InFile() {
 			testenv.Eventually(t, "it listens", func() bool {
 				return len(ledgertest.SQL(t, s.Location, "SELECT FROM pg_stat_activity WHERE query LIKE 'BEGIN; LISTEN%' AND state = 'idle'")) > 0
 			})
 		}
 		other := ledgertest.At(t, s.Location)
-		must(decide(other.Ledger, other.Approver(), g, gate.Approved))
+		testenv.Must(ledgertest.Decide(other.Ledger, other.Approver(), g, gate.Approved))
 		if got := <-verdict; got.Status != gate.Approved || got.Approver != "alice" || got.Reason != "because" {
 			t.Errorf("got %+v", got)
 		}
@@ -197,7 +185,7 @@ func TestWaitLearnsOfAVerdictFromAnotherMachine(t *testing.T) {
 func TestSubjectStaysOutOfTheLedgerAndIsAppliedOnce(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		key, subject := s.Approver(), `{"env":{"X":"decoy-7f3a91"}}`
-		g := must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "server", Summary: "add it", Subject: []byte(subject)}))
+		g := testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "server", Summary: "add it", Subject: []byte(subject)}))
 		var applied []string
 		apply := func(fail error) error {
 			return gate.Apply(ctx, s.Ledger, g.ID, func(_ context.Context, _ gate.Gate, subject []byte) error {
@@ -208,14 +196,14 @@ func TestSubjectStaysOutOfTheLedgerAndIsAppliedOnce(t *testing.T) {
 		if apply(nil) == nil {
 			t.Fatal("a pending gate was applied")
 		}
-		must(decide(s.Ledger, key, g, gate.Approved))
-		file := must(filepath.Glob(filepath.Join(config.StateDir(), "subjects", "*", "G-*")))
+		testenv.Must(ledgertest.Decide(s.Ledger, key, g, gate.Approved))
+		file := testenv.Must(filepath.Glob(filepath.Join(config.StateDir(), "subjects", "*", "G-*")))
 		check(t, os.WriteFile(file[0], []byte("another"), 0o600))
 		if apply(nil) == nil || len(applied) > 0 {
 			t.Fatal("a swapped subject was applied")
 		}
 		check(t, os.WriteFile(file[0], []byte(subject), 0o600))
-		if apply(os.ErrPermission) == nil || len(must(gate.Unapplied(ctx, s.Ledger))) != 1 {
+		if apply(os.ErrPermission) == nil || len(testenv.Must(gate.Unapplied(ctx, s.Ledger))) != 1 {
 			t.Error("a failed effect counts as applied")
 		}
 		check(t, errors.Join(apply(nil), apply(nil)))
@@ -229,7 +217,7 @@ func TestLimitsStillRecordTheRefusal(t *testing.T) {
 	s := ledgertest.File(t)
 	check(t, s.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		for i := range 1000 {
-			must(tx.Append(ledger.Entry{Type: ledger.GateOpened, GateID: tx.NextID("G-"), Data: gate.Asked{Kind: "command", Digest: fmt.Sprint(i)}}))
+			testenv.Must(tx.Append(ledger.Entry{Type: ledger.GateOpened, GateID: tx.NextID("G-"), Data: gate.Asked{Kind: "command", Digest: fmt.Sprint(i)}}))
 		}
 		return nil
 	}))
@@ -240,7 +228,7 @@ func TestLimitsStillRecordTheRefusal(t *testing.T) {
 			t.Errorf("%s: %v", want, err)
 		}
 	}
-	must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "other", Digest: "a"}))
+	testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "other", Digest: "a"}))
 }
 
 func TestIndexIsDisposable(t *testing.T) {
@@ -249,16 +237,16 @@ func TestIndexIsDisposable(t *testing.T) {
 		versions := [][]byte{nil, []byte("junk")}
 		var want []string
 		for i := range 6 {
-			g := must(gate.Open(ctx, s.Ledger, request(fmt.Sprint(i))))
-			if versions = append(versions, must(os.ReadFile(path))); i%3 == 0 {
+			g := testenv.Must(gate.Open(ctx, s.Ledger, request(fmt.Sprint(i))))
+			if versions = append(versions, testenv.Must(os.ReadFile(path))); i%3 == 0 {
 				want = append(want, g.ID)
 			} else {
-				must(decide(s.Ledger, key, g, []gate.Status{gate.Approved, gate.Rejected}[i%2]))
+				testenv.Must(ledgertest.Decide(s.Ledger, key, g, []gate.Status{gate.Approved, gate.Rejected}[i%2]))
 			}
 		}
 		foreign := ledgertest.File(t).Ledger
-		must(gate.Open(ctx, foreign, request("x")))
-		for _, version := range append(versions, must(os.ReadFile(foreign.CachePath("gates")))) {
+		testenv.Must(gate.Open(ctx, foreign, request("x")))
+		for _, version := range append(versions, testenv.Must(os.ReadFile(foreign.CachePath("gates")))) {
 			if check(t, os.WriteFile(path, version, 0o600)); !slices.Equal(pending(s.Ledger), want) {
 				t.Errorf("pending: %v, want %v", pending(s.Ledger), want)
 			}
@@ -269,12 +257,12 @@ func TestIndexIsDisposable(t *testing.T) {
 func TestSubjectsGoWhenTheirGatesAreOver(t *testing.T) {
 	s := ledgertest.File(t)
 	open := func(subject, topic string) gate.Gate {
-		return must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "server", Topic: topic, Subject: []byte(subject)}))
+		return testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "server", Topic: topic, Subject: []byte(subject)}))
 	}
 	open("superseded", "a")
 	kept := open("newer", "a")
-	must(decide(s.Ledger, s.Approver(), open("rejected", "b"), gate.Rejected))
-	if files := must(filepath.Glob(filepath.Join(config.StateDir(), "subjects", "*", "*"))); len(files) != 1 || string(must(kept.ReadSubject())) != "newer" {
+	testenv.Must(ledgertest.Decide(s.Ledger, s.Approver(), open("rejected", "b"), gate.Rejected))
+	if files := testenv.Must(filepath.Glob(filepath.Join(config.StateDir(), "subjects", "*", "*"))); len(files) != 1 || string(testenv.Must(kept.ReadSubject())) != "newer" {
 		t.Errorf("left: %v", files)
 	}
 }
@@ -285,7 +273,7 @@ func TestListingWhileOthersOpen(t *testing.T) {
 	for i := range 4 {
 		wg.Go(func() {
 			for j := range 25 {
-				if g := must(gate.Open(ctx, s.Ledger, request(fmt.Sprint(i, j)))); !slices.Contains(pending(s.Ledger), g.ID) {
+				if g := testenv.Must(gate.Open(ctx, s.Ledger, request(fmt.Sprint(i, j)))); !slices.Contains(pending(s.Ledger), g.ID) {
 					t.Errorf("%s is not listed", g.ID)
 				}
 			}

@@ -190,12 +190,3 @@ func (r *reader) settle(ctx context.Context, g *Gate, entry ledger.Entry, allowe
 	}
 	return err
 }
-
-// Withdraw takes back a pending request, as when nobody waits for its answer any more.
-func Withdraw(ctx context.Context, l *ledger.Ledger, id string) error {
-	r, g, err := readGate(ctx, l, id)
-	if err != nil {
-		return err
-	}
-	return r.settle(ctx, &g, ledger.Entry{Type: ledger.GateWithdrawn}, g.RequirePending)
-}

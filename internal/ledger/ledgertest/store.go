@@ -13,6 +13,7 @@ import (
 
 	"warden/internal/ledger"
 	"warden/internal/ledger/approver"
+	"warden/internal/ledger/gate"
 	"warden/internal/testenv"
 )
 
@@ -142,4 +143,34 @@ func (s *Store) Approver() *approver.Key {
 		s.t.Fatal(err)
 	}
 	return key
+}
+
+// Decide signs a verdict without a terminal, for the reason "because".
+func Decide(l *ledger.Ledger, key *approver.Key, g gate.Gate, verdict gate.Status) (gate.Gate, error) {
+	head, err := l.Head(context.Background())
+	if err != nil {
+		return g, err
+	}
+	return gate.Decide(context.Background(), l, key, g, verdict, "because", head.Checkpoint())
+}
+
+// Fill appends events until there are size of them. One in ten is a refusal by the rule "filler", and the others are tasks.
+func Fill(t testing.TB, l *ledger.Ledger, size int64) {
+	t.Helper()
+	for done := false; !done; {
+		err := l.Update(context.Background(), func(tx *ledger.Tx) (err error) {
+			for i := 0; i < 20_000 && tx.Size < size && err == nil; i++ {
+				entry := ledger.Entry{Type: ledger.TaskReserved, TaskID: tx.NextID("T-"), Data: map[string]string{"title": "a title of the usual length"}}
+				if tx.Size%10 == 9 {
+					entry = ledger.Entry{Type: ledger.Refused, Data: ledger.Refusal{Source: "hook", Rule: "filler", Target: "a command"}}
+				}
+				_, err = tx.Append(entry)
+			}
+			done = tx.Size >= size
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 }

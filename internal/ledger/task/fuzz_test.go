@@ -23,7 +23,7 @@ import (
 
 // released returns a file that the first release wrote. Its signatures are the same in every process that fuzzes.
 func released(name string) string {
-	return string(must(os.ReadFile(filepath.Join(testenv.Root(), "test/testdata/released-state", name))))
+	return string(testenv.Must(os.ReadFile(filepath.Join(testenv.Root(), "test/testdata/released-state", name))))
 }
 
 // FuzzHandWrittenEvent checks that no event, put into a chain that is then hashed anew, approves anything or stops a reader.
@@ -67,7 +67,7 @@ func FuzzHandWrittenEvent(f *testing.F) {
 
 // FuzzExport checks that no export proves anything but what was signed.
 func FuzzExport(f *testing.F) {
-	trusted := must(approver.ReadKeys(approver.Namespace, released("approver_key.pub")))
+	trusted := testenv.Must(approver.ReadKeys(approver.Namespace, released("approver_key.pub")))
 	prove := func(text string) (string, error) {
 		var x task.Export
 		if err := json.Unmarshal([]byte(text), &x); err != nil {
@@ -76,7 +76,7 @@ func FuzzExport(f *testing.F) {
 		p, err := x.Verify(trusted)
 		return fmt.Sprint(p.Gate.Request, p.Gate.Status, p.Gate.Reason, p.Envelopes), err
 	}
-	want := must(prove(released("approval.json")))
+	want := testenv.Must(prove(released("approval.json")))
 	f.Add(released("approval.json"))
 	f.Fuzz(func(t *testing.T, text string) {
 		if got, err := prove(text); err == nil && got != want {

@@ -34,11 +34,11 @@ func TestAPersonReviewsSignsAndProves(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		expect(t, s.Run("", "gates", "--json"), 0, "[]")
 		expect(t, s.Run("", "replay"), 0, "no events yet")
-		id := must(task.Reserve(ctx, s.Ledger, ""))
+		id := testenv.Must(task.Reserve(ctx, s.Ledger, ""))
 		submit(s.Ledger, id, `{"note":"safe\u202e text"}`)
-		g := must(task.Promote(ctx, s.Ledger, id, "ship\x1b[2J\nit"))
-		second := must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d", Detail: "a\nSigning marks nothing"}))
-		third := must(task.Promote(ctx, s.Ledger, must(task.Reserve(ctx, s.Ledger, "")), ""))
+		g := testenv.Must(task.Promote(ctx, s.Ledger, id, "ship\x1b[2J\nit"))
+		second := testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d", Detail: "a\nSigning marks nothing"}))
+		third := testenv.Must(task.Promote(ctx, s.Ledger, testenv.Must(task.Reserve(ctx, s.Ledger, "")), ""))
 		expect(t, s.Run("", "gates"), 0, "promote T-2: ship<U+001B>[2J it", "warden approve")
 		expect(t, person(t, s, "approve", g.ID), 1, "warden approvers create")
 		expect(t, ledgertest.AtTerminal(t, s.Home, "short", "approvers", "create"), 1, "at least 8")
@@ -67,7 +67,7 @@ func TestAPersonReviewsSignsAndProves(t *testing.T) {
 
 		// OpenSSH is the outside authority on the signature, and CI has no ledger.
 		signers := s.Write("signers", s.Warden("approvers", "list", "--allowed-signers"))
-		decision := gjson.ParseBytes(must(gate.Get(ctx, s.Ledger, g.ID)).Decision.Data)
+		decision := gjson.ParseBytes(testenv.Must(gate.Get(ctx, s.Ledger, g.ID)).Decision.Data)
 		verify := s.Command("ssh-keygen", "-Y", "verify", "-f", signers, "-I", "warden", "-n", approver.Namespace, "-s", s.Write("sig", decision.Get("signature").Str))
 		verify.Stdin = strings.NewReader(decision.Get("statement").Str)
 		if out, err := verify.CombinedOutput(); err != nil {
@@ -94,11 +94,11 @@ func TestApproversChangeOnlyUnderASignature(t *testing.T) {
 		expect(t, person(t, s, "approvers", "add", "bob", public), 0, "add the approver bob")
 		expect(t, person(t, bob, "approvers", "remove", "tester"), 0, "remove the approver tester")
 		expect(t, person(t, bob, "approvers", "remove", "bob"), 1, "last approver")
-		g := must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d"}))
+		g := testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d"}))
 		expect(t, person(t, s, "approve", g.ID), 1, "not an approver")
 
 		open := filepath.Join(s.Dir, "open")
-		must(s.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", open).Output())
+		testenv.Must(s.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", open).Output())
 		expect(t, person(t, s, "approve", g.ID, "--key", open), 2, "has no passphrase")
 	})
 }
@@ -106,8 +106,8 @@ func TestApproversChangeOnlyUnderASignature(t *testing.T) {
 func TestRestartAfterDamageAndAfterALostPassphrase(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		ledgertest.Enrol(t, s.Home)
-		old := must(task.Reserve(ctx, s.Ledger, "original"))
-		g := must(task.Promote(ctx, s.Ledger, old, ""))
+		old := testenv.Must(task.Reserve(ctx, s.Ledger, "original"))
+		g := testenv.Must(task.Promote(ctx, s.Ledger, old, ""))
 		kept := s.Write("kept", s.Warden("ledger", "checkpoint"))
 		expect(t, person(t, s, "ledger", "restart"), 1, "sound")
 		lines := s.Lines()
@@ -118,10 +118,10 @@ func TestRestartAfterDamageAndAfterALostPassphrase(t *testing.T) {
 		expect(t, person(t, s, "approve", g.ID), 1, "broken at line 3", "warden ledger restart")
 		expect(t, person(t, s, "ledger", "restart"), 0, "Still an approver: tester", "Restarted")
 
-		archive := must(s.Ledger.Genesis(ctx)).Archive
+		archive := testenv.Must(s.Ledger.Genesis(ctx)).Archive
 		var archived string
 		if s.InFile() {
-			archived = string(must(os.ReadFile(filepath.Join(filepath.Dir(s.Location), archive.Name))))
+			archived = string(testenv.Must(os.ReadFile(filepath.Join(filepath.Dir(s.Location), archive.Name))))
 		} else {
 			archived = ledgertest.SQL(t, s.Location, "SELECT string_agg(line || E'\\n', '' ORDER BY seq) FROM "+archive.Name)[0][0]
 		}
@@ -130,11 +130,11 @@ func TestRestartAfterDamageAndAfterALostPassphrase(t *testing.T) {
 		}
 		expect(t, s.Run("", "replay"), 0, ledger.Restarted, archive.Name)
 		expect(t, s.Run("", "replay", "--checkpoint", kept), 1, "another ledger")
-		id := must(task.Reserve(ctx, s.Ledger, ""))
+		id := testenv.Must(task.Reserve(ctx, s.Ledger, ""))
 		if got := submit(s.Ledger, old, "{}"); id != "T-7" || !strings.Contains(got.Str, "restarted") {
 			t.Errorf("the next id is %s, and an old one gives %s", id, got)
 		}
-		ledgertest.Approve(t, s.Home, must(task.Promote(ctx, s.Ledger, id, "")).ID)
+		ledgertest.Approve(t, s.Home, testenv.Must(task.Promote(ctx, s.Ledger, id, "")).ID)
 
 		expect(t, ledgertest.AtTerminal(t, s.Home, "a new passphrase", "ledger", "restart", "--lost-passphrase"), 0, "No earlier approver vouches")
 		expect(t, s.Run("", "gates"), 0, "approvers were REPLACED")

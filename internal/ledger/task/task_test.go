@@ -17,18 +17,12 @@ import (
 	"warden/internal/ledger/ledgertest"
 	"warden/internal/ledger/task"
 	"warden/internal/mcp"
+	"warden/internal/testenv"
 )
 
 func TestMain(m *testing.M) { ledgertest.Main(m) }
 
 var ctx = context.Background()
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // call returns a tool's structured content, or else the text of its error.
 func call(l *ledger.Ledger, name, format string, args ...any) gjson.Result {
@@ -46,13 +40,13 @@ func submit(l *ledger.Ledger, id, payload string) gjson.Result {
 }
 
 func approve(l *ledger.Ledger, key *approver.Key, id string) {
-	must(gate.Decide(ctx, l, key, must(gate.Get(ctx, l, id)), gate.Approved, "", new(must(l.Head(ctx))).Checkpoint()))
+	testenv.Must(ledgertest.Decide(l, key, testenv.Must(gate.Get(ctx, l, id)), gate.Approved))
 }
 
 func TestViolationsAreRefusedAndRecorded(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		ada, bob := s.Ledger, s.Ledger.As("bob")
-		mine, theirs := must(task.Reserve(ctx, ada, "")), must(task.Reserve(ctx, bob, ""))
+		mine, theirs := testenv.Must(task.Reserve(ctx, ada, "")), testenv.Must(task.Reserve(ctx, bob, ""))
 		for _, c := range []struct{ tool, arguments, code string }{
 			{"submit_envelope", `{"taskId":"T-999","type":"proposal","payload":{}}`, task.SelfMintedIdentity},
 			{"submit_envelope", `{"taskId":"T-1","type":"proposal","payload":{}}`, task.SelfMintedIdentity},
@@ -66,7 +60,7 @@ func TestViolationsAreRefusedAndRecorded(t *testing.T) {
 		} {
 			before := len(s.Lines())
 			got := call(ada, c.tool, "%s", c.arguments)
-			recorded := must(ada.Events(ctx, ledger.Query{From: int64(before) + 1}))
+			recorded := testenv.Must(ada.Events(ctx, ledger.Query{From: int64(before) + 1}))
 			if got.Get("code").Str != c.code || strings.Contains(got.Raw, "bob") ||
 				len(recorded) != 1 || recorded[0].Type != ledger.Violation || recorded[0].Agent != "ada" || string(recorded[0].Data) != got.Raw {
 				t.Errorf("%s gave %s and recorded %v", c.arguments, got, s.Lines()[before:])
@@ -83,7 +77,7 @@ func TestViolationsAreRefusedAndRecorded(t *testing.T) {
 
 func TestPayloads(t *testing.T) {
 	s := ledgertest.File(t)
-	id, token := must(task.Reserve(ctx, s.Ledger, "")), "ghp_"+strings.Repeat("a1B2c3", 6)
+	id, token := testenv.Must(task.Reserve(ctx, s.Ledger, "")), "ghp_"+strings.Repeat("a1B2c3", 6)
 	submit(s.Ledger, id, `{"n": 12345678901234567890123, "log": "use\n\u0067`+token[1:]+`", "api_key": "q8Zr4Lw0Xv7Ty2Bn5Mk9", "`+token+`": 1.50}`)
 	if line := s.Lines()[2]; strings.Contains(line, "a1B2c3") || strings.Contains(line, "q8Zr4") || !strings.Contains(line, `"n":12345678901234567890123,`) || !strings.Contains(line, ":1.50}") {
 		t.Errorf("stored %s", line)
@@ -102,7 +96,7 @@ func TestPayloads(t *testing.T) {
 func TestPromotionIsBoundToTheEnvelopesOfItsMoment(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		l, key := s.Ledger, s.Approver()
-		id := must(task.Reserve(ctx, l, "a title"))
+		id := testenv.Must(task.Reserve(ctx, l, "a title"))
 		promote := func() gjson.Result { return call(l, "request_promotion", `{"taskId":%q}`, id) }
 		submit(l, id, `"one"`)
 		first := promote().Get("gateId").Str
@@ -119,7 +113,7 @@ func TestPromotionIsBoundToTheEnvelopesOfItsMoment(t *testing.T) {
 			t.Errorf("asking again gave %s", again)
 		}
 		submit(l, id, `"three"`)
-		if envelopes := must(task.Covered(ctx, l, new(must(gate.Get(ctx, l, second))))); len(envelopes) != 2 || promote().Get("status").Str != "pending" {
+		if envelopes := testenv.Must(task.Covered(ctx, l, new(testenv.Must(gate.Get(ctx, l, second))))); len(envelopes) != 2 || promote().Get("status").Str != "pending" {
 			t.Errorf("the approval covers %d envelopes, or the third too", len(envelopes))
 		}
 	})
@@ -128,12 +122,12 @@ func TestPromotionIsBoundToTheEnvelopesOfItsMoment(t *testing.T) {
 func TestAPromotionCannotBorrowAnotherGatesApproval(t *testing.T) {
 	s := ledgertest.File(t)
 	l, key := s.Ledger, s.Approver()
-	other := must(gate.Open(ctx, l, gate.Request{Kind: "test", Digest: "d"}))
-	must(gate.Decide(ctx, l, key, other, gate.Approved, "", new(must(l.Head(ctx))).Checkpoint()))
-	id := must(task.Reserve(ctx, l, ""))
-	own := must(task.Promote(ctx, l, id, ""))
-	must(l.Append(ctx, ledger.Entry{Type: ledger.GateOpened, TaskID: id, GateID: other.ID, Data: own.Asked}))
-	if g := must(task.Promote(ctx, l, id, "")); g.ID != own.ID || g.Status != gate.Pending {
+	other := testenv.Must(gate.Open(ctx, l, gate.Request{Kind: "test", Digest: "d"}))
+	testenv.Must(ledgertest.Decide(l, key, other, gate.Approved))
+	id := testenv.Must(task.Reserve(ctx, l, ""))
+	own := testenv.Must(task.Promote(ctx, l, id, ""))
+	testenv.Must(l.Append(ctx, ledger.Entry{Type: ledger.GateOpened, TaskID: id, GateID: other.ID, Data: own.Asked}))
+	if g := testenv.Must(task.Promote(ctx, l, id, "")); g.ID != own.ID || g.Status != gate.Pending {
 		t.Errorf("got %s, %s", g.ID, g.Status)
 	}
 }
@@ -141,16 +135,16 @@ func TestAPromotionCannotBorrowAnotherGatesApproval(t *testing.T) {
 func TestExportProvesOnlyWhatWasSigned(t *testing.T) {
 	ledgertest.EachStore(t, func(t *testing.T, s *ledgertest.Store) {
 		l, key := s.Ledger, s.Approver()
-		id, other := must(task.Reserve(ctx, l, "")), must(task.Reserve(ctx, l, "private"))
+		id, other := testenv.Must(task.Reserve(ctx, l, "")), testenv.Must(task.Reserve(ctx, l, "private"))
 		submit(l, id, `"one"`)
 		submit(l, id, `"two"`)
-		g := must(task.Promote(ctx, l, id, ""))
+		g := testenv.Must(task.Promote(ctx, l, id, ""))
 		submit(l, id, `"late"`)
 		approve(l, key, g.ID)
-		approve(l, key, must(task.Promote(ctx, l, other, "")).ID)
+		approve(l, key, testenv.Must(task.Promote(ctx, l, other, "")).ID)
 		trusted := []ssh.PublicKey{key.Public}
-		x := must(task.NewExport(ctx, l, id))
-		if p := must(x.Verify(trusted)); p.Gate.Status != gate.Approved || len(p.Envelopes) != 2 || strings.Contains(fmt.Sprint(x), "private") {
+		x := testenv.Must(task.NewExport(ctx, l, id))
+		if p := testenv.Must(x.Verify(trusted)); p.Gate.Status != gate.Approved || len(p.Envelopes) != 2 || strings.Contains(fmt.Sprint(x), "private") {
 			t.Fatalf("it proves %+v", p)
 		}
 		if _, err := x.Verify([]ssh.PublicKey{ledgertest.Key(t).Public}); err == nil {
@@ -162,11 +156,11 @@ func TestExportProvesOnlyWhatWasSigned(t *testing.T) {
 			"swapped envelopes":   func(x *task.Export) { x.Events[1], x.Events[2] = x.Events[2], x.Events[1] },
 			"a wrong proof":       func(x *task.Export) { x.Events[0].Proof[0][0]++ },
 			"another task's name": func(x *task.Export) { x.TaskID = other },
-			"another's decision":  func(x *task.Export) { x.Decision = must(task.NewExport(ctx, l, other)).Decision },
+			"another's decision":  func(x *task.Export) { x.Decision = testenv.Must(task.NewExport(ctx, l, other)).Decision },
 			"no events":           func(x *task.Export) { x.Events = nil },
 			"a newer version":     func(x *task.Export) { x.Version++ },
 		} {
-			x := must(task.NewExport(ctx, l, id))
+			x := testenv.Must(task.NewExport(ctx, l, id))
 			spoil(x)
 			if _, err := x.Verify(trusted); err == nil {
 				t.Errorf("%s verified", name)
@@ -181,8 +175,8 @@ func TestReplayPagesThisProjectAndKeepsDetailsFromTheModel(t *testing.T) {
 		elsewhere.Project = "another"
 		var want, got []string
 		for range 7 {
-			want = append(want, must(task.Reserve(ctx, l, "")))
-			must(task.Reserve(ctx, elsewhere, ""))
+			want = append(want, testenv.Must(task.Reserve(ctx, l, "")))
+			testenv.Must(task.Reserve(ctx, elsewhere, ""))
 		}
 		for after, pages := int64(0), 0; pages == 0 || after > 0 && pages < 9; pages++ {
 			page := call(l, "replay_run", `{"after":%d,"limit":3}`, after)
@@ -196,7 +190,7 @@ func TestReplayPagesThisProjectAndKeepsDetailsFromTheModel(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
-		g := must(gate.Open(ctx, l, gate.Request{Kind: "drift", Digest: "d", Detail: "+ a poisoned description"}))
+		g := testenv.Must(gate.Open(ctx, l, gate.Request{Kind: "drift", Digest: "d", Detail: "+ a poisoned description"}))
 		if page := call(l, "replay_run", `{"gateId":%q}`, g.ID); page.Get("gate.status").Str != "pending" || page.Get("events.#").Int() != 1 || strings.Contains(page.Raw, "poisoned") {
 			t.Errorf("the page is %s", page)
 		}
