@@ -116,6 +116,15 @@ func TestGuardEndsWithItsServer(t *testing.T) {
 	}
 }
 
+func TestGuardLimitsOpenRequests(t *testing.T) {
+	home := newHome(t)
+	m := mcptest.Mock{Name: "m"}
+	c := guarded(t, home, m.Save(t, home), "--max-inflight", "1")
+	c.Send("tools/call", `{"name":"wait"}`)
+	testenv.Eventually(t, "the first call to arrive", func() bool { return strings.Contains(m.Received(home), `"wait"`) })
+	fails(t, c.Call("echo", "{}"), "-32001", "--max-inflight")
+}
+
 func TestGuardShowsTheClientsOwnCapabilities(t *testing.T) {
 	home := newHome(t)
 	everything := testenv.NPM(t, "mcp-server-everything")

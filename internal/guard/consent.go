@@ -10,6 +10,7 @@ import (
 	"warden/internal/finding"
 	"warden/internal/ledger/gate"
 	"warden/internal/mcp"
+	"warden/internal/plain"
 )
 
 // checkConsent lets a tool under ask_tools run once for each approval of those very arguments.
@@ -18,7 +19,9 @@ func (c *call) checkConsent(ctx context.Context) error {
 		return nil
 	}
 	arguments := mcp.Get(c.params, "arguments").Clone()
-	_ = arguments.Indent(jsontext.AllowInvalidUTF8(true))
+	if plain.IndentedSize(arguments) < 1<<20 { // No gate takes more.
+		_ = arguments.Indent(jsontext.AllowInvalidUTF8(true))
+	}
 	request := gate.Request{Kind: "call", Digest: gate.Digest(c.name, c.id.Name, string(arguments)), Once: true, TTL: 15 * time.Minute,
 		Summary: fmt.Sprintf("Call %s of server %s", c.id.Name, c.name), Detail: string(arguments)}
 	ctx, cancel := context.WithTimeout(ctx, ledgerWait)

@@ -54,6 +54,7 @@ func TestWhatAServerDeclares(t *testing.T) {
 		{"limit of 100000 entries", strings.Repeat("1,", 4*mib) + "1", ""},
 		{"deeper than the limit of 256", `{"name":"a","inputSchema":` + nestedObject(9000) + "}", ""},
 		{"lock would be larger than the limit of 64 MiB", numbered(2000, `{"name":"t#N","inputSchema":`+unfolding()+"}"), ""},
+		{"lock would be larger than the limit of 64 MiB", `{"name":"a","x":` + strings.Repeat("[", 250) + strings.Repeat("1,", mib) + "1" + strings.Repeat("]", 250) + "}", ""},
 	} {
 		h := testenv.NewHome(t)
 		h.Write("project/tools.json", c.tools)
@@ -71,6 +72,19 @@ func TestManyToolsThatAllChange(t *testing.T) {
 		if r := run(t, h, 256, nil, command, "--", "python3", "server.py"); r.Code != i {
 			t.Errorf("%s: exit %d: %.400s", command, r.Code, r.Stderr)
 		}
+	}
+}
+
+func TestALongKeyIsShownOnce(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Write("project/server.py", lister)
+	h.Write("project/tools.json", `{"name":"a"}`)
+	h.Warden("pin", "--", "python3", "server.py")
+	h.Write("project/tools.json", `{"name":"a","x":{"`+strings.Repeat("k", mib/4)+`":{`+numbered(20_000, `"#N":1`)+"}}}")
+	r := run(t, h, 256, nil, "check", "--", "python3", "server.py")
+	if refused(t, r, 1, `"19999":1`); len(r.Stdout) > mib {
+		t.Errorf("the report has %d bytes", len(r.Stdout))
 	}
 }
 

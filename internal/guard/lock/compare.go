@@ -12,6 +12,7 @@ import (
 	"warden/internal/guard/digest"
 	"warden/internal/guard/surface"
 	"warden/internal/guard/worddiff"
+	"warden/internal/plain"
 )
 
 // A State is what became of an entry.
@@ -95,7 +96,7 @@ func compareDefinitions(before, after *Definitions) (changes Changes) {
 // sameDefinition tries the cheapest test first.
 func sameDefinition(a, b []byte) bool {
 	return bytes.Equal(a, b) || bytes.Equal(digest.Canonical(a), digest.Canonical(b)) ||
-		nesting(b) <= maxNesting && jsontext.Value(b).IsValid(jsontext.AllowInvalidUTF8(true)) && len(worddiff.JSON(a, b)) == 0
+		plain.Nesting(b) <= maxNesting && jsontext.Value(b).IsValid(jsontext.AllowInvalidUTF8(true)) && len(worddiff.JSON(a, b)) == 0
 }
 
 // compareDigests compares what both locks' levels cover. Inspection blocks are left out.

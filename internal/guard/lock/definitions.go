@@ -122,31 +122,11 @@ func (d *Definitions) validate() error {
 
 func (d *Definitions) checkNesting() error {
 	for id, entry := range d.all {
-		if nesting(entry) > maxNesting {
+		if plain.Nesting(entry) > maxNesting {
 			return fmt.Errorf("the definition of %q is nested deeper than the limit of %d", plain.Clip(id.Name, 80), maxNesting)
 		}
 	}
 	return nil
-}
-
-// nesting returns the depth of valid JSON.
-func nesting(data []byte) (deepest int) {
-	depth, quoted := 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-			deepest = max(deepest, depth)
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return deepest
 }
 
 // hashes returns entries that will do for [compareDigests]: their tools lack outlines.

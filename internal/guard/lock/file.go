@@ -33,7 +33,7 @@ func Parse(path string, data []byte) (*Lock, error) {
 	fail := func(format string, args ...any) (*Lock, error) {
 		return nil, &config.InputError{File: path, Err: fmt.Errorf(format, args...)}
 	}
-	if nesting(data) > 2*maxNesting {
+	if plain.Nesting(data) > 2*maxNesting {
 		return fail("nested deeper than the limit of %d", 2*maxNesting)
 	}
 	if overfull(data) {
@@ -78,8 +78,14 @@ func tooLarge() error {
 
 // Marshal returns the file's content. Hidden characters are escaped, so that they show in a review.
 func (l *Lock) Marshal() ([]byte, error) {
-	data, err := json.Marshal(l, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	data, err := json.Marshal(l, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
+		return nil, err
+	}
+	if plain.IndentedSize(data) > config.MaxFile {
+		return nil, tooLarge()
+	}
+	if err := (*jsontext.Value)(&data).Indent(jsontext.WithIndent("  ")); err != nil {
 		return nil, err
 	}
 	data = append(plain.JSON(data), '\n')

@@ -17,7 +17,10 @@ import (
 	"warden/internal/scan"
 )
 
-const launchTarget = "launch/command"
+const (
+	launchTarget = "launch/command"
+	maxSecrets   = 32 // reported of one definition
+)
 
 // A Finding is a static finding as a lock keeps it.
 type Finding struct {
@@ -56,7 +59,8 @@ func examine(id ID, def jsontext.Value) (findings []Finding) {
 	for _, f := range scan.DefinitionJSON(target, text) {
 		findings = append(findings, Finding{f.RuleID, f.Severity, target, f.Message, f.Snippet})
 	}
-	for _, s := range scan.SecretsInJSON(text) {
+	secrets := scan.SecretsInJSON(text)
+	for _, s := range secrets[:min(len(secrets), maxSecrets)] {
 		findings = append(findings, Finding{s.Rule, s.Severity, target, "The definition holds a secret", s.Snippet()})
 	}
 	if id.Kind != Tools {

@@ -44,7 +44,7 @@ func (changes Changes) Text() string {
 }
 
 func (c Change) edits() []worddiff.Edit {
-	if nesting(c.New) > maxNesting { // Taking it apart would be slow, and it cannot be accepted.
+	if plain.Nesting(c.New) > maxNesting { // Taking it apart would be slow, and it cannot be accepted.
 		return []worddiff.Edit{{New: gjson.Parse(`"nested too deeply to be shown"`)}}
 	}
 	return worddiff.JSON(c.Old, c.New)

@@ -1,6 +1,7 @@
 package worddiff
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,43 +20,73 @@ type Edit struct {
 // JSON returns the smallest values that differ between two documents, either of
 // which may be empty. The order of keys, the order of a schema's required list and
 // the spelling of strings and numbers make no difference.
+//
+// If the paths of those values would be far longer than the documents, it returns the top-level members that differ.
 func JSON(before, after []byte) []Edit {
-	return compare(nil, nil, gjson.ParseBytes(before), gjson.ParseBytes(after))
+	old, now := gjson.ParseBytes(before), gjson.ParseBytes(after)
+	d := differ{depth: math.MaxInt, room: 1<<20 + 16*(len(before)+len(after))}
+	d.compare(nil, old, now)
+	if d.room < 0 {
+		d = differ{depth: 1, room: math.MaxInt}
+		d.compare(nil, old, now)
+	}
+	return d.edits
 }
 
-func compare(edits []Edit, path []string, old, now gjson.Result) []Edit {
-	opens := func(is func(gjson.Result) bool) bool {
-		return (is(old) || !old.Exists()) && (is(now) || !now.Exists())
+type differ struct {
+	edits []Edit
+	depth int // from which values are compared whole
+	room  int // for the paths of more edits, in bytes
+}
+
+func (d *differ) add(path []string, old, now gjson.Result) {
+	for _, key := range path {
+		d.room -= 16 + len(key)
 	}
-	count := len(edits)
+	d.edits = append(d.edits, Edit{slices.Clone(path), old, now})
+}
+
+func (d *differ) compare(path []string, old, now gjson.Result) {
+	opens := func(is func(gjson.Result) bool) bool {
+		return len(path) < d.depth && (is(old) || !old.Exists()) && (is(now) || !now.Exists())
+	}
+	count := len(d.edits)
 	switch {
-	case old.Raw == now.Raw:
-		return edits
+	case old.Raw == now.Raw || d.room < 0:
+		return
 	case opens(gjson.Result.IsObject):
 		before, after := old.Map(), now.Map()
 		for key, value := range now.All() {
-			edits = compare(edits, append(path, key.Str), before[key.Str], value)
+			d.compare(append(path, key.Str), before[key.Str], value)
 		}
 		for key, value := range old.All() {
 			if _, kept := after[key.Str]; !kept {
-				edits = compare(edits, append(path, key.Str), value, gjson.Result{})
+				d.compare(append(path, key.Str), value, gjson.Result{})
 			}
 		}
-	case opens(gjson.Result.IsArray) && slices.ContainsFunc(slices.Concat(old.Array(), now.Array()), gjson.Result.IsObject):
+	case opens(gjson.Result.IsArray) && (holdsObject(old) || holdsObject(now)):
 		before, after := old.Array(), now.Array()
 		for i := range max(len(before), len(after)) {
-			edits = compare(edits, append(path, "["+strconv.Itoa(i)+"]"), at(before, i), at(after, i))
+			d.compare(append(path, "["+strconv.Itoa(i)+"]"), at(before, i), at(after, i))
 		}
 	default:
 		unordered := len(path) > 0 && path[len(path)-1] == "required"
 		if normal(old, unordered) != normal(now, unordered) {
-			edits = append(edits, Edit{slices.Clone(path), old, now})
+			d.add(path, old, now)
 		}
 	}
-	if len(edits) == count && old.Exists() != now.Exists() { // An empty object came or went.
-		edits = append(edits, Edit{slices.Clone(path), old, now})
+	if len(d.edits) == count && old.Exists() != now.Exists() { // An empty object came or went.
+		d.add(path, old, now)
 	}
-	return edits
+}
+
+func holdsObject(list gjson.Result) bool {
+	for item := range list.Values() {
+		if item.IsObject() {
+			return true
+		}
+	}
+	return false
 }
 
 func at(list []gjson.Result, i int) gjson.Result {
@@ -70,7 +101,7 @@ func normal(v gjson.Result, unordered bool) string {
 		return string(digest.Canonical([]byte(v.Raw)))
 	}
 	var items []string
-	for _, item := range v.Array() {
+	for item := range v.Values() {
 		items = append(items, normal(item, false))
 	}
 	slices.Sort(items)
@@ -85,8 +116,9 @@ func (e Edit) Line(hide func(string) string) string {
 			old, now = e.Old.Str, e.New.Str
 		}
 	}
-	text := Text(hide(old), hide(now))
-	if hide(old) == hide(now) {
+	old, now = hide(old), hide(now)
+	text := Text(old, now)
+	if old == now {
 		text += " (a masked secret changed)"
 	}
 	if len(e.Path) == 0 {
@@ -101,7 +133,7 @@ func spaced(v gjson.Result) string {
 		return normal(v, false)
 	}
 	items := []string{"["}
-	for _, item := range v.Array() {
+	for item := range v.Values() {
 		items = append(items, normal(item, false))
 	}
 	return strings.Join(append(items, "]"), " ")
