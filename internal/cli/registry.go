@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -107,19 +104,13 @@ func variables(words []string) (map[string]string, error) {
 }
 
 func addServer(e config.Entry) error {
-	// The server will be started from other folders than this one.
-	literal := func(s string) bool { return s != "" && !strings.Contains(s, "${") }
-	if literal(e.Cwd) {
-		e.Cwd = config.Absolute(e.Cwd)
-	} else if literal(e.Command) && filepath.Base(e.Command) != e.Command {
-		e.Command = config.Absolute(e.Command)
-	}
-	if err := config.Update(func(r *config.Registry) error { return r.Add(e) }); err != nil {
+	warning, err := gateway.Register(&e)
+	if err != nil {
 		return err
 	}
 	term.Stdout().Printf("Registered %s: %s\n", e.Name, scan.ServerLine(e.Server))
-	if _, err := exec.LookPath(e.Command); err != nil && literal(e.Command) && e.Cwd == "" {
-		warn(fmt.Sprintf("%s cannot be started from here: %v", e.Name, err))
+	if warning != "" {
+		warn(warning)
 	}
 	return nil
 }

@@ -95,10 +95,12 @@ func (s service) share(ctx context.Context, opts httpserve.Options) error {
 
 // open returns the MCP server for one agent, and a function that stops all it has started.
 func (s service) open(ctx context.Context, agent string) (_ *mcp.Server, done func(), err error) {
-	path, closePath, err := openPath(agent)
+	path, closeLogs, err := openPath(agent)
 	if err != nil {
 		return nil, nil, err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	closePath := func() { stop(); closeLogs() }
 	defer func() {
 		if err != nil {
 			closePath()

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"warden/internal/config"
 	"warden/internal/ledger/gate"
 	"warden/internal/mcp"
@@ -16,9 +14,6 @@ import (
 
 // An Action is one action of the admin tool. Params are an object, and the reply is a struct.
 type Action func(ctx context.Context, params mcp.ToolCall) (reply any, err error)
-
-// AdditionGate is the kind of gate whose subject is an [Addition].
-const AdditionGate = "registry"
 
 func (g *Gateway) admin(ctx context.Context, call mcp.ToolCall) (any, error) {
 	actions := map[string]Action{
@@ -93,23 +88,6 @@ func (g *Gateway) add(ctx context.Context, a Addition, done func() any) (any, er
 		g.catalog.Capture()
 		return done(), err
 	})
-}
-
-// DescribeAddition says what [ApplyAddition] would add.
-func DescribeAddition(subject []byte) (string, error) {
-	var a Addition
-	err := json.Unmarshal(subject, &a)
-	_, detail := a.describe()
-	return detail, err
-}
-
-// ApplyAddition is the effect of an approved [AdditionGate].
-func ApplyAddition(_ context.Context, _ gate.Gate, subject []byte) error {
-	var a Addition
-	if err := json.Unmarshal(subject, &a); err != nil {
-		return err
-	}
-	return a.Apply()
 }
 
 type registered struct {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -81,11 +80,11 @@ func (g *Gateway) call(ctx context.Context, r *mcp.Request, server, name string,
 		return nil, err
 	}
 	if server == config.Builtin {
-		at := slices.IndexFunc(g.builtin, func(t mcp.Tool) bool { return t.Name == name })
-		if at < 0 {
-			return nil, unknown("tool of warden", name, names(g.builtin))
+		tool, err := findTool("tool of warden", name, g.builtin)
+		if err != nil {
+			return nil, err
 		}
-		return g.path.RunOwn(ctx, r, g.builtin[at], arguments), nil
+		return g.path.RunOwn(ctx, r, tool, arguments), nil
 	}
 	s := g.catalog.Server(server)
 	if s == nil {

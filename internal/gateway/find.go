@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,13 +33,16 @@ type Hit struct {
 
 // Signature sums up a hit's kind and arguments for a person, as in "(path, head?)".
 func (h Hit) Signature() string {
-	required := gjson.GetBytes(h.Schema, "required").Array()
+	required := map[string]bool{}
+	for _, name := range gjson.GetBytes(h.Schema, "required").Array() {
+		required[name.Str] = true
+	}
 	var names []string
-	for _, name := range gjson.GetBytes(h.Schema, "properties|@keys").Array() {
-		if !slices.ContainsFunc(required, func(r gjson.Result) bool { return r.Str == name.Str }) {
-			name.Str += "?"
+	for name := range mcp.Members(mcp.Get(h.Schema, "properties")) {
+		if !required[name] {
+			name += "?"
 		}
-		names = append(names, name.Str)
+		names = append(names, name)
 	}
 	signature := ""
 	if h.Schema != nil {
@@ -78,7 +80,7 @@ func (g *Gateway) Search(ctx context.Context, query string, limit int, patient b
 	if len(found.Hits) == 0 {
 		notes = append([]string{"Nothing fits. Try other words for the action or its object."}, notes...)
 	}
-	if words := index.Unknown(query); len(words) > 0 && len(found.Hits) > 0 {
+	if words := index.Unknown(query); len(words) > 0 {
 		notes = append(notes, "No entry mentions: "+strings.Join(words, ", ")+".")
 	}
 	found.Note = strings.Join(notes, " ")
@@ -116,8 +118,11 @@ func (g *Gateway) route(ctx context.Context, call mcp.ToolCall) (any, error) {
 	if err := call.Decode(&request); err != nil {
 		return nil, err
 	}
+	if mcp.Get(call.Arguments, "task") == nil {
+		return nil, errors.New("route needs a task")
+	}
 	index, _ := g.catalog.Index(ctx, false)
-	reply, err := route.Route(index.Index, g.catalog.Registry().Routing, request, nil)
+	reply, err := route.Route(index.Index, g.catalog.Registry().Routing, request)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,6 @@ package gateway
 
 import (
 	"context"
-	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,7 +30,6 @@ type Gateway struct {
 	path    *guard.Path
 	catalog *catalog.Catalog
 	builtin []mcp.Tool
-	warm    sync.Once
 }
 
 // New returns a gateway to the registry's servers and skills, and to Warden's own tools.
@@ -48,9 +45,7 @@ func New(path *guard.Path, builtin []mcp.Tool) (*Gateway, error) {
 }
 
 // Warm reads the cached catalog and captures what it lacks, in the background.
-func (g *Gateway) Warm(ctx context.Context) {
-	g.warm.Do(func() { go g.catalog.Index(ctx, false) })
-}
+func (g *Gateway) Warm(ctx context.Context) { go g.catalog.Index(ctx, false) }
 
 // Close stops every server.
 func (g *Gateway) Close() { g.catalog.Close() }
@@ -146,20 +141,22 @@ func serveTools(ctx context.Context, path *guard.Path, r *mcp.Request, tools []m
 	case "tools/list":
 		return mcp.ListTools(tools), nil
 	case mcp.CallTool:
-		name := mcp.GetString(r.Params, "name")
-		at := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == name })
-		if at < 0 {
-			return nil, mcp.NewError(mcp.CodeInvalidParams, unknown("tool", name, names(tools)).Error(), nil)
+		tool, err := findTool("tool", mcp.GetString(r.Params, "name"), tools)
+		if err != nil {
+			return nil, mcp.NewError(mcp.CodeInvalidParams, err.Error(), nil)
 		}
-		return path.RunOwn(ctx, r, tools[at], mcp.Get(r.Params, "arguments")), nil
+		return path.RunOwn(ctx, r, tool, mcp.Get(r.Params, "arguments")), nil
 	}
 	return nil, mcp.MethodNotFound(r.Method)
 }
 
-func names(tools []mcp.Tool) []string {
-	all := make([]string, len(tools))
-	for i, t := range tools {
-		all[i] = t.Name
+func findTool(kind, name string, tools []mcp.Tool) (mcp.Tool, error) {
+	var others []string
+	for _, t := range tools {
+		if t.Name == name {
+			return t, nil
+		}
+		others = append(others, t.Name)
 	}
-	return all
+	return mcp.Tool{}, unknown(kind, name, others)
 }

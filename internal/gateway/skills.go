@@ -33,8 +33,12 @@ func (g *Gateway) useSkill(ctx context.Context, r *mcp.Request) jsontext.Value {
 	}
 	var result jsontext.Value
 	var err error
-	if server, _, served := strings.Cut(args.Name, "/"); served && g.catalog.Server(server) != nil {
-		result, err = g.loadServed(ctx, r, server, args.Name, args.File)
+	if args.File == skill.FileName {
+		args.File = ""
+	}
+	server, _, served := strings.Cut(args.Name, "/")
+	if s := g.catalog.Server(server); served && s != nil {
+		result, err = g.loadServed(ctx, r, s, args.Name, args.File)
 	} else {
 		result, err = g.loadSkill(args.Name, args.File)
 	}
@@ -50,7 +54,7 @@ func (g *Gateway) loadSkill(name, file string) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file != "" && file != skill.FileName {
+	if file != "" {
 		data, err := s.ReadFile(file)
 		if err != nil {
 			return nil, err

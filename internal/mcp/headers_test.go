@@ -28,6 +28,16 @@ func TestMirrors(t *testing.T) {
 	}
 }
 
+func TestMirrorsAreLimited(t *testing.T) {
+	tool := jsontext.Value("{}")
+	for i := range maxMirrors + 1 {
+		tool = Set(tool, fmt.Sprint("inputSchema.properties.p", i), fmt.Appendf(nil, `{"type":"string","x-mcp-header":"h%d"}`, i))
+		if _, err := mirrorsOf(tool); (err != nil) != (i == maxMirrors) {
+			t.Fatalf("with %d marks: %v", i+1, err)
+		}
+	}
+}
+
 func TestHeadersAgreeWithTheBody(t *testing.T) {
 	for _, c := range []struct {
 		header, body string

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"warden/internal/config"
 )
 
 const (
@@ -74,7 +76,7 @@ func (s Skill) resolve(local string) string {
 	return strings.TrimPrefix(target, dir)
 }
 
-func (s Skill) read(name string, limit int64) (data []byte, err error) {
+func (s Skill) read(name string, limit int) (data []byte, err error) {
 	defer func() {
 		// Callers name the file; "statat" would tell a reader nothing.
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -93,8 +95,8 @@ func (s Skill) read(name string, limit int64) (data []byte, err error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("not a regular file")
-	case info.Size() > limit:
-		return nil, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+	case info.Size() > int64(limit):
+		return nil, config.TooLarge(limit)
 	}
 	f, err := root.Open(name)
 	if err != nil {

@@ -8,6 +8,9 @@ import (
 	"warden/internal/plain"
 )
 
+// maxHeader is the size limit of front matter, which takes far longer to read than the rest.
+const maxHeader = 64 << 10
+
 // split separates the front matter, which lies between two lines of "---", from the body.
 func split(text string) (header, body string) {
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
@@ -24,9 +27,12 @@ func split(text string) (header, body string) {
 	return "", text
 }
 
-// Fields returns the front matter of a SKILL.md that is not on disk, each field on one line.
+// Fields returns the front matter of a SKILL.md that is not on disk, each field on one line. One past the limit has none.
 func Fields(text string) map[string]string {
-	header, _ := split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"))
+	header, _ := split(normalise([]byte(text)))
+	if len(header) > maxHeader {
+		return nil
+	}
 	return parseHeader(header)
 }
 
@@ -64,22 +70,28 @@ func parseYAML(text string, fields map[string]string) bool {
 	if yaml.Unmarshal([]byte(text), &doc) != nil || len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode {
 		return false
 	}
-	pairs := doc.Content[0].Content
+	pairs, texts := doc.Content[0].Content, map[*yaml.Node]string{}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		value := pairs[i+1]
 		if value.Alias != nil {
 			value = value.Alias
 		}
-		if value.ShortTag() == "!!null" {
-			continue
+		if _, known := texts[value]; !known {
+			texts[value] = textOf(value)
 		}
-		parts := []string{value.Value}
-		for _, item := range value.Content { // "[beta]" is a list to YAML and text to its author
-			parts = append(parts, item.Value)
+		if value.ShortTag() != "!!null" {
+			fields[pairs[i].Value] = texts[value]
 		}
-		fields[pairs[i].Value] = oneLine(strings.Join(parts, " "))
 	}
 	return true
+}
+
+func textOf(value *yaml.Node) string {
+	parts := []string{value.Value}
+	for _, item := range value.Content { // "[beta]" is a list to YAML and text to its author
+		parts = append(parts, item.Value)
+	}
+	return oneLine(strings.Join(parts, " "))
 }
 
 // isSet errs towards true, since the flag that it reads withholds a skill.

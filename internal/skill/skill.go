@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"warden/internal/config"
 )
@@ -54,6 +52,9 @@ func Load(dir string) (Skill, error) {
 		return Skill{}, err
 	}
 	header, body := split(text)
+	if len(header) > maxHeader {
+		return Skill{}, fmt.Errorf("%s: its front matter is %w", s.Path, config.TooLarge(maxHeader))
+	}
 	fields := parseHeader(header)
 	s.Name = cmp.Or(fields["name"], filepath.Base(dir))
 	if s.Description = fields["description"]; s.Description == "" {
@@ -88,13 +89,15 @@ func (s Skill) Body() (string, error) {
 
 func (s Skill) source() (string, error) {
 	data, err := s.read(FileName, maxText)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", s.Path, err)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	return normalise(data), nil
+}
+
+// normalise undoes what editors differ in: the encoding, its mark and line ends.
+func normalise(data []byte) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(string(config.Text(data)), "\ufffd"), "\r\n", "\n")
 }
 
 // A Plugin is a Claude Code plugin that holds skills.

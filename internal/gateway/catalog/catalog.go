@@ -32,6 +32,7 @@ const (
 // A Catalog follows the registry. It is safe for concurrent use.
 type Catalog struct {
 	path    *guard.Path
+	file    string // the registry
 	builtin []mcp.Tool
 	places  chan struct{}
 	ctx     context.Context // ends captures
@@ -60,16 +61,16 @@ type member struct {
 
 // New reads the registry. It starts no server.
 func New(path *guard.Path, builtin []mcp.Tool) (*Catalog, error) {
-	c := &Catalog{path: path, builtin: builtin, places: make(chan struct{}, starting)}
+	c := &Catalog{path: path, file: config.RegistryPath(), builtin: builtin, places: make(chan struct{}, starting)}
 	c.ctx, c.stop = context.WithCancel(context.Background())
-	c.reload(durable.StampOf(config.RegistryPath()))
+	c.reload(durable.StampOf(c.file))
 	return c, c.broken
 }
 
 // lock locks c, with the registry as it is on disk.
 func (c *Catalog) lock() (unlock func()) {
 	c.mu.Lock()
-	if stamp := durable.StampOf(config.RegistryPath()); stamp != c.stamp && c.ctx.Err() == nil {
+	if stamp := durable.StampOf(c.file); stamp != c.stamp && c.ctx.Err() == nil {
 		if c.reload(stamp); c.broken != nil {
 			c.path.Warn("keeping the last good registry: " + c.broken.Error())
 		}

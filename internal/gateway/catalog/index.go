@@ -123,11 +123,12 @@ func Docs(server string, v *guard.View) []search.Doc {
 
 // SkillNames names a server's skills. Each starts with the server, so that none can pass for one of the user's own.
 func SkillNames(server string, v *guard.View) []string {
-	names := make([]string, len(v.Skills))
+	names, taken := make([]string, len(v.Skills)), map[string]bool{}
 	for i, entry := range v.Skills {
-		if names[i] = server + "/" + mcp.GetString(entry, "frontmatter.name"); slices.Contains(names[:i], names[i]) {
+		if names[i] = server + "/" + mcp.GetString(entry, "frontmatter.name"); taken[names[i]] {
 			names[i] = server + "/" + mcp.GetString(entry, "uri") // Only that is unique.
 		}
+		taken[names[i]] = true
 	}
 	return names
 }
@@ -139,23 +140,22 @@ func Manual(entry jsontext.Value) bool {
 
 func doc(kind search.Kind, server, key string, definition jsontext.Value) search.Doc {
 	d := search.Doc{Kind: kind, Server: server}
-	gjson.ParseBytes(definition).ForEach(func(name, value gjson.Result) bool {
-		switch name.Str {
+	for name, value := range mcp.Members(definition) {
+		switch name {
 		case key:
-			d.Name = value.Str
+			d.Name = mcp.Unquote(value)
 		case "title":
-			d.Title = value.Str
+			d.Title = mcp.Unquote(value)
 		case "name": // A resource's, which goes by its URI.
-			d.Title = cmp.Or(d.Title, value.Str)
+			d.Title = cmp.Or(d.Title, mcp.Unquote(value))
 		case "description":
-			d.Description = value.Str
+			d.Description = mcp.Unquote(value)
 		case "inputSchema":
-			d.Schema = definition[value.Index : value.Index+len(value.Raw)]
+			d.Schema = value
 		case "arguments":
-			d.Schema = promptSchema(value)
+			d.Schema = promptSchema(gjson.ParseBytes(value))
 		}
-		return true
-	})
+	}
 	return d
 }
 

@@ -47,17 +47,19 @@ type Candidate struct {
 	Reasons []string    `json:"reasons"`
 }
 
-// Route ranks the tools and skills of index for a task. If keep is not nil, only
-// entries that it accepts are considered.
-func Route(index *search.Index, routing config.Routing, req Request, keep func(*search.Doc) bool) (Reply, error) {
+// Route ranks the tools and skills of index for a task.
+func Route(index *search.Index, routing config.Routing, req Request) (Reply, error) {
 	reply := Reply{Mode: cmp.Or(req.Mode, routing.Mode, "auto"), Candidates: []Candidate{}}
 	if err := (config.Routing{Mode: reply.Mode}).Validate(); err != nil {
 		return Reply{}, err
 	}
-	prefer, exclude := req.Context.apply(routing.Rules)
+	prefer, exclude, err := req.Context.apply(routing.Rules)
+	if err != nil {
+		return Reply{}, err
+	}
 	exclude = append(exclude, routing.Exclude...)
 	eligible := func(d *search.Doc) bool {
-		return (d.Kind == search.Tool || d.Kind == search.Skill) && exclude.index(d) < 0 && (keep == nil || keep(d))
+		return (d.Kind == search.Tool || d.Kind == search.Skill) && exclude.index(d) < 0
 	}
 	for _, r := range rank(index, req.Task, routing.PriorityOrder, prefer, eligible) {
 		reply.Candidates = append(reply.Candidates, r.candidate())

@@ -35,7 +35,7 @@ func route(t *testing.T, routing, request string) Reply {
 	if err := json.Unmarshal([]byte(request), &req); err != nil {
 		t.Fatal(err)
 	}
-	reply, err := Route(index(), r, req, nil)
+	reply, err := Route(index(), r, req)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,11 +89,13 @@ func TestReply(t *testing.T) {
 			t.Errorf("%s: %v\n got %s\nwant %s", request, err, got, want)
 		}
 	}
-	if _, err := Route(index(), config.Routing{}, Request{Task: "lint", Mode: "best"}, nil); err == nil || !strings.Contains(err.Error(), `"best"`) {
+	if _, err := Route(index(), config.Routing{}, Request{Task: "lint", Mode: "best"}); err == nil || !strings.Contains(err.Error(), `"best"`) {
 		t.Errorf("an unknown mode gives %v", err)
 	}
-	if reply, _ := Route(index(), config.Routing{}, Request{Task: "pdf"}, func(*search.Doc) bool { return false }); reply.Chosen != nil {
-		t.Errorf("chose %v, which the filter refused", reply.Chosen)
+	rules := []config.RoutingRule{{}}
+	rules[0].When.PathGlob = strings.Repeat("{a,b}", 9)
+	if _, err := Route(index(), config.Routing{Rules: rules}, Request{Task: "lint"}); err == nil || !strings.Contains(err.Error(), "256 patterns") {
+		t.Errorf("a glob of 512 patterns: %v", err)
 	}
 }
 

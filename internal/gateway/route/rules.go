@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,12 @@ import (
 	"warden/internal/gateway/search"
 )
 
+// Matching takes time in proportion to a path's length, and to the patterns that a glob stands for.
+const (
+	maxPath         = 4096
+	maxAlternatives = 256
+)
+
 // A Context names the file that a task is about.
 type Context struct {
 	FilePath  string `json:"file_path,omitempty"`
@@ -19,16 +26,31 @@ type Context struct {
 }
 
 // apply returns what the rules that match c prefer and exclude.
-func (c Context) apply(rules []config.RoutingRule) (prefer, exclude names) {
+func (c Context) apply(rules []config.RoutingRule) (prefer, exclude names, _ error) {
+	if len(c.FilePath) > maxPath {
+		return nil, nil, config.Invalid("file_path is longer than %d bytes; it takes a file's name, not its content", maxPath)
+	}
 	file := strings.ReplaceAll(c.FilePath, `\`, "/")
 	extension := strings.TrimLeft(cmp.Or(c.Extension, path.Ext(file)), ".")
 	isExtension := func(e string) bool { return strings.EqualFold(strings.TrimLeft(e, "."), extension) }
 	for _, rule := range rules {
+		if spellings(rule.When.PathGlob) > maxAlternatives {
+			return nil, nil, config.Invalid("the routing glob %.100q stands for more than %d patterns", rule.When.PathGlob, maxAlternatives)
+		}
 		if extension != "" && slices.ContainsFunc(rule.When.Extension, isExtension) || matchGlob(rule.When.PathGlob, file) {
 			prefer, exclude = append(prefer, rule.Prefer...), append(exclude, rule.Exclude...)
 		}
 	}
-	return prefer, exclude
+	return prefer, exclude, nil
+}
+
+// spellings returns at most how many patterns without braces and /**/ a glob stands for.
+func spellings(glob string) float64 {
+	n := math.Pow(2, float64(strings.Count(glob, "/**")))
+	for group := range strings.SplitSeq(glob, "{") {
+		n *= float64(1 + strings.Count(group, ","))
+	}
+	return n
 }
 
 // matchGlob matches a shell pattern in which * crosses slashes. Agents mostly

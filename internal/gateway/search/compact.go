@@ -130,12 +130,15 @@ func unusedDefinitions(root gjson.Result) map[string]bool {
 			continue
 		}
 		for name, definition := range value.ForEach {
+			if strings.ContainsAny(name.Str, "/~%") { // A reference would spell it otherwise.
+				return nil
+			}
 			ref := "#/" + key.Str + "/" + name.Str
 			definitions[ref], unused[ref] = definition.Raw, true
 		}
 	}
 	for i := 0; i < len(pending); i++ {
-		if slices.ContainsFunc([]string{`"$dynamicRef"`, `"$recursiveRef"`}, func(s string) bool { return strings.Contains(pending[i], s) }) {
+		if mayReferOtherwise(pending[i]) {
 			return nil
 		}
 		for _, after := range strings.Split(pending[i], `"$ref"`)[1:] {
@@ -151,4 +154,10 @@ func unusedDefinitions(root gjson.Result) map[string]bool {
 		}
 	}
 	return unused
+}
+
+// mayReferOtherwise knows the other kinds of reference, and the escapes that could spell $ref.
+func mayReferOtherwise(schema string) bool {
+	return slices.ContainsFunc([]string{`"$dynamicRef"`, `"$recursiveRef"`, `\u0024`, `\u0072`, `\u0065`, `\u0066`},
+		func(s string) bool { return strings.Contains(schema, s) })
 }

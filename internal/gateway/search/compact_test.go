@@ -1,11 +1,13 @@
 package search
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 var schemaCases = []struct{ why, schema, want string }{
@@ -27,6 +29,8 @@ var schemaCases = []struct{ why, schema, want string }{
 	},
 	{"a reference at the top", `{"$ref":"#/definitions/a","definitions":{"a":{},"b":{}}}`, `{"$ref":"#/definitions/a","definitions":{"a":{}}}`},
 	{"an anchor keeps all", `{"$ref":"#x","$defs":{"a":{"$anchor":"x"},"b":{}}}`, `{"$ref":"#x","$defs":{"a":{"$anchor":"x"},"b":{}}}`},
+	{"so does an escaped reference", `{"\u0024ref":"#/$defs/a","$defs":{"a":{}}}`, `{"\u0024ref":"#/$defs/a","$defs":{"a":{}}}`},
+	{"and a name like a pointer", `{"$ref":"#/$defs/a/b","$defs":{"a":{"b":{}},"a/b":{}}}`, `{"$ref":"#/$defs/a/b","$defs":{"a":{"b":{}},"a/b":{}}}`},
 	{
 		"long prose is cut",
 		`{"anyOf":[{"description":"` + strings.Repeat("x", 150) + `.\n` + strings.Repeat("y", 150) + `"}]}`,
@@ -52,13 +56,27 @@ func TestSummary(t *testing.T) {
 	}
 }
 
+// FuzzCompactSchema checks that a schema stays valid, and loses no definition that is still referred to.
 func FuzzCompactSchema(f *testing.F) {
 	for _, c := range schemaCases {
 		f.Add([]byte(c.schema))
 	}
 	f.Fuzz(func(t *testing.T, schema []byte) {
-		if got := CompactSchema(schema); jsontext.Value(schema).IsValid() && !got.IsValid() {
-			t.Errorf("%s became %s", schema, got)
+		got := CompactSchema(schema)
+		if !jsontext.Value(schema).IsValid() {
+			return
+		}
+		if !got.IsValid() {
+			t.Fatalf("%s became %s", schema, got)
+		}
+		tokens := jsontext.NewDecoder(bytes.NewReader(got))
+		for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
+			if steps := strings.Split(token.String(), "/"); len(steps) > 2 && steps[0] == "#" && tokens.StackPointer().LastToken() == "$ref" {
+				path := gjson.Escape(steps[1]) + "." + gjson.Escape(steps[2])
+				if (steps[1] == "$defs" || steps[1] == "definitions") && gjson.GetBytes(schema, path).Exists() && !gjson.GetBytes(got, path).Exists() {
+					t.Errorf("%s became %s", schema, got)
+				}
+			}
 		}
 	})
 }

@@ -170,18 +170,27 @@ func isTypo(word, other string, allowed int) bool {
 
 // addSynonyms adds what the thesaurus has for a stem, or pair of stems.
 func (x *Index) addSynonyms(c *concept, root string, trust float32) {
-	for other, related := range synonyms(root) {
-		r := reading{second: noTerm, trust: trust * synonymTrust}
-		if related {
-			r.trust = trust * relatedTrust
+	for s := range sensesOf(root) {
+		for _, other := range s.same {
+			if other != root {
+				x.addPhrase(c, other, trust*synonymTrust)
+			}
 		}
-		first, second, isPhrase := strings.Cut(other, " ")
-		if r.first = x.find(first); isPhrase {
-			r.second = x.find(second)
+		for _, other := range s.related {
+			x.addPhrase(c, other, trust*relatedTrust)
 		}
-		if r.first != noTerm && (!isPhrase || r.second != noTerm) {
-			c.readings = append(c.readings, r)
-		}
+	}
+}
+
+// addPhrase adds a stem, or a pair of stems, if the catalog has it.
+func (x *Index) addPhrase(c *concept, phrase string, trust float32) {
+	first, second, isPair := strings.Cut(phrase, " ")
+	r := reading{x.find(first), noTerm, trust}
+	if isPair {
+		r.second = x.find(second)
+	}
+	if r.first != noTerm && (!isPair || r.second != noTerm) {
+		c.readings = append(c.readings, r)
 	}
 }
 

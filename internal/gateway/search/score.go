@@ -61,26 +61,47 @@ func (x *Index) score(concepts []concept) (scores []float32, least float32) {
 		clear(strongest)
 	}
 	x.addBonuses(scores, asked)
+	if n == 0 || x.surelyFits(slices.Index(scores, slices.Max(scores)), concepts) {
+		return scores, 0
+	}
 	return scores, leastFit(concepts, total)
 }
 
-// leastFit returns the score that the best doc must reach if the catalog lacks a
-// word of the query. It is a share of the query's total weight, up to a ceiling,
-// since a long request says much that no doc would.
-func leastFit(concepts []concept, total float32) (least float32) {
+// leastFit returns the score that the best doc must reach. It is a share of the
+// query's total weight, up to a ceiling, since a long request says much that no doc would.
+func leastFit(concepts []concept, total float32) float32 {
 	const short = 4
-	for _, c := range concepts {
-		switch {
-		case !c.isForeign():
-		case len(concepts) > short:
-			return min(0.35*total, 1.5)
-		case c.listed: // a subject, such as "flight"
-			return min(0.5*total, 5)
-		default: // for all we know, a file's name
-			least = min(0.35*total, 2.5)
-		}
+	lacksWord := slices.ContainsFunc(concepts, concept.isForeign)                                            // for all we know, a file's name
+	lacksSubject := slices.ContainsFunc(concepts, func(c concept) bool { return c.isForeign() && c.listed }) // such as "flight"
+	switch {
+	case len(concepts) > short && lacksWord:
+		return min(0.35*total, 1.5)
+	case len(concepts) > short, len(concepts) == 1 && !lacksWord:
+		return 0
+	case lacksSubject:
+		return min(0.5*total, 5)
+	case lacksWord:
+		return min(0.35*total, 3)
 	}
-	return least
+	return min(0.3*total, 3)
+}
+
+// surelyFits reports whether a doc fits whatever its score. It does if it has every word of the query, or if the
+// query has the last word of its name and few docs do. The rest is then what it works on: "directions to the airport".
+func (x *Index) surelyFits(doc int, concepts []concept) bool {
+	name, hasAll := x.names.at(doc), true
+	for _, c := range concepts {
+		if c.own == noTerm {
+			hasAll = false
+			continue
+		}
+		postings := x.postings.at(int(c.own))
+		if len(name) > 0 && c.own == name[len(name)-1] && c.weight == 1 && len(postings) <= 1+len(x.docs)/40 {
+			return true
+		}
+		hasAll = hasAll && slices.ContainsFunc(postings, func(p posting) bool { return int(p.doc) == doc })
+	}
+	return hasAll
 }
 
 func (x *Index) addBonuses(scores, asked []float32) {

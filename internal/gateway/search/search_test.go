@@ -71,6 +71,8 @@ func TestBestHit(t *testing.T) {
 		{"argument's choices", "sticky", "files/create_directory"},
 		{"escaped text", "压缩", "files/read_file"},
 		{"title", "haiku", "files/p1"},
+		{"a subject that the tool works on", "screenshot of the hotel invoice", "browser/take_screenshot"},
+		{"two weak words", "gzipped path", "files/read_file"},
 		{"skill", "fill in a form", "/pdf"},
 		{"Chinese", "北京天气怎么样", "cn/tianqi"},
 		{"one character", "城", "cn/tianqi"},
@@ -90,7 +92,7 @@ func TestBestHit(t *testing.T) {
 
 func TestNothingFits(t *testing.T) {
 	x := New(sample())
-	for _, query := range []string{"", "  ", "of a", "xylophone", "book a flight", "create a playlist", "zebra", "^zzz.*file$", "what is the exchange rate"} {
+	for _, query := range []string{"", "  ", "of a", "xylophone", "book a flight", "create a playlist", "zebra", "sticky gzipped", "^zzz.*file$", "what is the exchange rate"} {
 		if got := ids(x.Search(query, 5, nil)); got != nil {
 			t.Errorf("%q finds %v", query, got)
 		}

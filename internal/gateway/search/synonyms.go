@@ -16,6 +16,8 @@ type thesaurus struct {
 	latest   map[string]int32 // a stem's last sense, counted from 1
 	common   map[string]bool  // as written: "based" is common and "base" is not
 	services map[string]bool
+
+	stems []string // what the senses' lists point into
 }
 
 // A sense is one line that a stem appears in.
@@ -29,77 +31,73 @@ var loadThesaurus = sync.OnceValue(func() *thesaurus {
 	t := &thesaurus{
 		senses: make([]sense, 0, words), latest: make(map[string]int32, words/2),
 		common: make(map[string]bool, 256), services: make(map[string]bool, 128),
-	}
-	all := make([]string, 0, words+strings.Count(synonymText, "\n"))
-	stems := func(list string) []string {
-		start := len(all)
-		for word := range strings.FieldsSeq(list) {
-			if first, second, isPhrase := strings.Cut(word, "_"); isPhrase {
-				all = append(all, stem(first)+" "+stem(second))
-			} else {
-				all = append(all, stem(word))
-			}
-		}
-		return all[start:]
+		stems: make([]string, 0, words+strings.Count(synonymText, "\n")),
 	}
 	for line := range strings.Lines(synonymText) {
-		if line[0] == '#' {
-			continue
-		}
-		if line[0] == '-' {
-			for word := range strings.FieldsSeq(line[1:]) {
-				t.common[word] = true
+		switch line[0] {
+		case '#':
+		case '-':
+			mark(t.common, line[1:])
+		case '=':
+			names, _, explained := strings.Cut(line[1:], ">")
+			if mark(t.services, names); explained {
+				t.add(line[1:])
 			}
-			continue
-		}
-		left, right, oneWay := strings.Cut(line, ">")
-		if line[0] == '=' {
-			left = left[1:]
-			for word := range strings.FieldsSeq(left) {
-				t.services[word] = true
-			}
-			if !oneWay {
-				continue
-			}
-		}
-		if !oneWay {
-			left, right, _ = strings.Cut(line, "~")
-		}
-		sources := stems(left)
-		s := sense{same: sources, related: stems(right)}
-		if oneWay {
-			s = sense{same: s.related}
-			// "Opening" may mean a job, and "open" does not.
-			for i, word := range strings.Fields(left) {
-				if isInflected(word) {
-					sources[i] = word
-				}
-			}
-		}
-		for _, source := range sources {
-			s.previous = t.latest[source]
-			t.senses = append(t.senses, s)
-			t.latest[source] = int32(len(t.senses))
+		default:
+			t.add(line)
 		}
 	}
 	return t
 })
 
-// synonyms yields what else a doc might say for a stem, and whether that is only related to it.
-func synonyms(root string) iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
+func mark(set map[string]bool, list string) {
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+}
+
+// add gives each word on the left of a line its sense.
+func (t *thesaurus) add(line string) {
+	left, right, oneWay := strings.Cut(line, ">")
+	if !oneWay {
+		left, right, _ = strings.Cut(line, "~")
+	}
+	sources := t.stemsOf(left)
+	s := sense{same: sources, related: t.stemsOf(right)}
+	if oneWay {
+		s.same, s.related = s.related, nil
+		// "Opening" may mean a job, and "open" does not.
+		for i, word := range strings.Fields(left) {
+			if isInflected(word) {
+				sources[i] = word
+			}
+		}
+	}
+	for _, source := range sources {
+		s.previous = t.latest[source]
+		t.senses = append(t.senses, s)
+		t.latest[source] = int32(len(t.senses))
+	}
+}
+
+func (t *thesaurus) stemsOf(list string) []string {
+	start := len(t.stems)
+	for word := range strings.FieldsSeq(list) {
+		if first, second, isPhrase := strings.Cut(word, "_"); isPhrase {
+			t.stems = append(t.stems, stem(first)+" "+stem(second))
+		} else {
+			t.stems = append(t.stems, stem(word))
+		}
+	}
+	return t.stems[start:]
+}
+
+// sensesOf yields the lines that have a stem on their left.
+func sensesOf(root string) iter.Seq[*sense] {
+	return func(yield func(*sense) bool) {
 		t := loadThesaurus()
-		for i := t.latest[root]; i > 0; i = t.senses[i-1].previous {
-			for _, other := range t.senses[i-1].same {
-				if other != root && !yield(other, false) {
-					return
-				}
-			}
-			for _, other := range t.senses[i-1].related {
-				if !yield(other, true) {
-					return
-				}
-			}
+		for i := t.latest[root]; i > 0 && yield(&t.senses[i-1]); {
+			i = t.senses[i-1].previous
 		}
 	}
 }
