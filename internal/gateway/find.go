@@ -63,7 +63,7 @@ type Found struct {
 // Search ranks the catalog. If patient, it waits for servers that are slow to start.
 func (g *Gateway) Search(ctx context.Context, query string, limit int, patient bool) (Found, error) {
 	if limit < 1 {
-		return Found{}, config.Invalid("limit must be at least 1")
+		return Found{}, config.Invalid("limit must be a number, at least 1")
 	}
 	index, notes := g.catalog.Index(ctx, patient)
 	var found Found
@@ -90,8 +90,8 @@ func (g *Gateway) Search(ctx context.Context, query string, limit int, patient b
 // searchTool gives a text block for each hit, as the format has it.
 func (g *Gateway) searchTool(ctx context.Context, r *mcp.Request) jsontext.Value {
 	var args struct {
-		Query *string `json:"query"`
-		Limit *int    `json:"limit"`
+		Query *string        `json:"query"`
+		Limit jsontext.Value `json:"limit"`
 	}
 	if err := decodeArguments(r, &args); err != nil {
 		return mcp.Failure(err)
@@ -99,7 +99,11 @@ func (g *Gateway) searchTool(ctx context.Context, r *mcp.Request) jsontext.Value
 	if args.Query == nil {
 		return mcp.Failure(errors.New("search needs a query"))
 	}
-	found, err := g.Search(ctx, *args.Query, *cmp.Or(args.Limit, new(DefaultHits)), false)
+	limit := DefaultHits
+	if given := gjson.ParseBytes(args.Limit); given.Type != gjson.Null { // Models also write 5.0 and "5".
+		limit = int(min(given.Float(), maxHits))
+	}
+	found, err := g.Search(ctx, *args.Query, limit, false)
 	if err != nil {
 		return mcp.Failure(err)
 	}

@@ -126,6 +126,12 @@ func TestArgumentsAndNames(t *testing.T) {
 	fails(t, c.Through("notes", "add_note", `[1]`), "must be a JSON object")
 	fails(t, c.Call("call_tool", `{"server":"notes","name":"add_note","text":"hi"}`), `inside "arguments"`)
 	fails(t, c.Through("notes", "addNote", "{}"), "did you mean add_note")
+	for _, one := range []string{`1.0`, `"1"`} {
+		if hits := c.Call("search", `{"query":"note","limit":`+one+`}`).Get("result.structuredContent.result.#"); hits.Int() != 1 {
+			t.Errorf("a limit of %s gives %v hits", one, hits)
+		}
+	}
+	fails(t, c.Call("route", "{}"), "needs a task")
 	fails(t, c.Through("ntoes", "add_note", "{}"), "did you mean notes")
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"warden/internal/config"
 	"warden/internal/mcp/oauth"
+	"warden/internal/plain"
 )
 
 var web = sync.OnceValue(func() *http.Client {
@@ -153,11 +154,7 @@ func (r *remote) unauthorized(challenge oauth.Challenge) error {
 		return &LoginError{challenge, "it does not accept the credentials that it is configured with"}
 	}
 	r.login.Remember(challenge)
-	name := r.name
-	if strings.ContainsFunc(name, func(c rune) bool { return notInToken(c) || strings.ContainsRune("!#$&'*`|~", c) }) {
-		name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	return &LoginError{challenge, fmt.Sprintf("a person has to sign in with `warden login %s`", name)}
+	return &LoginError{challenge, fmt.Sprintf("a person has to sign in with `warden login %s`", plain.ShellWord(r.name))}
 }
 
 // stream opens an event stream with GET.
