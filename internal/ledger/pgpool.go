@@ -18,6 +18,8 @@ const (
 	// lockLedger orders writers until their transactions end. The key spells "warden".
 	lockLedger = "SELECT " + takeLock
 	takeLock   = "pg_advisory_xact_lock(131260415370606)"
+	// boundedLine reads a row over [maxLine] as empty. Either is no event, and a row can hold a gigabyte.
+	boundedLine = "CASE WHEN octet_length(line) <= 4194304 THEN line ELSE '' END"
 	// roundTrip bounds the wait for a server that has gone silent.
 	roundTrip = 30 * time.Second
 	maxIdle   = 4
@@ -35,7 +37,7 @@ SET jit = off;
 SET idle_in_transaction_session_timeout = '20s';
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 PREPARE open AS ` + lockLedger + `;
-PREPARE tail (bigint) AS SELECT seq, line FROM warden.events WHERE seq >= (SELECT $1) ORDER BY seq LIMIT ` + tailRows + `;
+PREPARE tail (bigint) AS SELECT seq, ` + boundedLine + ` FROM warden.events WHERE seq >= (SELECT $1) ORDER BY seq LIMIT ` + tailRows + `;
 PREPARE append (bigint, text) AS INSERT INTO warden.events
 	SELECT $1 + n, line FROM ` + takeLock + `, unnest(string_to_array($2, E'\n')) WITH ORDINALITY AS added (line, n)
 	WHERE NOT EXISTS (SELECT FROM warden.events WHERE seq = $1 + 1);

@@ -146,7 +146,7 @@ func (s *pgStore) restart(ctx context.Context, begin func(*Tx, Archive) error) e
 		return err
 	}
 	sum := newArchiveSum()
-	err = s.lines(ctx, Query{}, func(line []byte) bool {
+	err = s.pages(ctx, "line", Query{}, func(line []byte) bool {
 		_, _ = sum.Write(append(line, '\n'))
 		return true
 	})

@@ -67,7 +67,12 @@ func (s *pgStore) head(ctx context.Context) (Head, error) {
 const pageBytes = 8 << 20
 
 func (s *pgStore) lines(ctx context.Context, q Query, yield func([]byte) bool) error {
-	sql, params := q.sql()
+	return s.pages(ctx, boundedLine, q, yield)
+}
+
+// pages passes on a column, which is an expression of the line, for the rows that q selects.
+func (s *pgStore) pages(ctx context.Context, column string, q Query, yield func([]byte) bool) error {
+	sql, params := q.sql(column)
 	from, step := q.From, int64(1)
 	if q.Backward {
 		from, step = cmp.Or(from, math.MaxInt64), -1
@@ -105,7 +110,7 @@ func (s *pgStore) lines(ctx context.Context, q Query, yield func([]byte) bool) e
 }
 
 // sql leaves the first two parameters, the start and the limit, to its caller.
-func (q Query) sql() (string, [][]byte) {
+func (q Query) sql(column string) (string, [][]byte) {
 	where, order, params := "seq >= $1", "seq", make([][]byte, 2)
 	if q.Backward {
 		where, order = "seq <= $1", "seq DESC"
@@ -122,7 +127,7 @@ func (q Query) sql() (string, [][]byte) {
 		params = append(params, []byte(strings.ReplaceAll(strings.ToValidUTF8(filter[1], "?"), "\x00", "?")))
 		where += fmt.Sprintf(` AND warden.member(line, '"%s":"') `+test, filter[0], len(params))
 	}
-	return "SELECT seq, line FROM warden.events WHERE " + where + " ORDER BY " + order + " LIMIT $2", params
+	return "SELECT seq, " + column + " FROM warden.events WHERE " + where + " ORDER BY " + order + " LIMIT $2", params
 }
 
 func (s *pgStore) wait(ctx context.Context, size int64) error {

@@ -213,3 +213,18 @@ func TestAWriterThatWasAloneNoticesOthers(t *testing.T) {
 		t.Error("a rollback went unnoticed")
 	}
 }
+
+func TestAnOverlongRowIsABreakAndIsNotFetched(t *testing.T) {
+	s := ledgertest.At(t, ledgertest.Shared(t).Database(t))
+	ledgertest.Fill(t, s.Ledger, 2)
+	last := testenv.Must(s.Ledger.At(ctx, 2))
+	ledgertest.SQL(t, s.Location, `INSERT INTO warden.events SELECT 3, '{"v":1,"seq":3,"prev":"`+last.Hash()+`"' || repeat('x', 5 << 20)`)
+	if broken := breakOf(s.Ledger); broken == nil || broken.Line != 3 || s.Lines()[2] != "" || !ledger.Broken(s.Ledger.Refuse(ctx, ledger.Refusal{})) {
+		t.Errorf("the break is %v, and %d bytes were read", broken, len(s.Lines()[2]))
+	}
+	archive := testenv.Must(s.Ledger.Restart(ctx, "", true, func(*ledger.Tx) error { return nil })).Archive
+	sum := ledgertest.SQL(t, s.Location, `SELECT encode(sha256(string_agg(line || E'\n', '' ORDER BY seq)::bytea), 'hex') FROM `+archive.Name)
+	if sum[0][0] != archive.SHA256 {
+		t.Errorf("the archive's hash is %s, not %s", sum[0][0], archive.SHA256)
+	}
+}
