@@ -3,7 +3,6 @@ package gateway_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,15 +52,6 @@ func medians(b *testing.B, jobs ...func()) (took []float64) {
 	return took
 }
 
-// residentMB is 0 where there is no /proc.
-func residentMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmRSS:")
-	var kb float64
-	_, _ = fmt.Sscan(rest, &kb)
-	return kb / 1024
-}
-
 func BenchmarkGateway(b *testing.B) {
 	for _, n := range []int{50, 5000} {
 		home := catalogOf(b, n)
@@ -72,7 +62,7 @@ func BenchmarkGateway(b *testing.B) {
 				if len(c.Search("create an issue")) == 0 {
 					b.Fatal("the catalog was not ready")
 				}
-				resident = residentMB(c.Cmd.Process.Pid)
+				resident = testenv.ResidentMB(c.Cmd.Process.Pid)
 				c.Close()
 			})
 			b.ReportMetric(took[1]/1000, "ms")

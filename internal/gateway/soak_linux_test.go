@@ -39,33 +39,26 @@ type soak struct {
 
 var soaked = []string{"legacy", "modern", "remote"}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (s *soak) open(ctx context.Context, agent string) (*mcp.Server, func(), error) {
-	l := must(ledger.Open("."))
-	path := must(guard.NewPath(l.As(agent), func(string) {}))
+	l := testenv.Must(ledger.Open("."))
+	path := testenv.Must(guard.NewPath(l.As(agent), func(string) {}))
 	if agent == "relay" {
-		server := path.Registered(must(five.Find(path.Project, "legacy")))
+		server := path.Registered(testenv.Must(five.Find(path.Project, "legacy")))
 		return server.Relay(), func() { server.Close(); _, _ = path.Close(), l.Close() }, nil
 	}
-	g := must(five.New(path, nil))
+	g := testenv.Must(five.New(path, nil))
 	g.Warm(ctx)
 	return g.Server, func() { g.Close(); _, _ = path.Close(), l.Close() }, nil
 }
 
 func (s *soak) start() (stop func()) {
-	s.token = must(httpserve.Issue("agent"))
-	front := must(httpserve.Listen(httpserve.Options{Address: "0", Open: s.open, Warn: func(string) {}}))
+	s.token = testenv.Must(httpserve.Issue("agent"))
+	front := testenv.Must(httpserve.Listen(httpserve.Options{Address: "0", Open: s.open, Warn: func(string) {}}))
 	s.web = httptest.NewServer(front) // Whose connections can be cut.
 	for _, era := range soaked[:2] {
 		mcptest.Mock{Name: era, Era: era, Log: os.DevNull, Tools: tools("pid", "echo", "ask", "wait", "progress", "announce", "spawn")}.Register(s, s.home)
 	}
-	remote := config.Server{URL: s.web.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer " + must(httpserve.Issue("relay"))}}
+	remote := config.Server{URL: s.web.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer " + testenv.Must(httpserve.Issue("relay"))}}
 	if err := (five.Addition{Server: &config.Entry{Name: "remote", Server: remote}}).Apply(); err != nil {
 		s.Fatal(err)
 	}
@@ -77,7 +70,7 @@ func (s *soak) start() (stop func()) {
 
 func (s *soak) connect(legacy bool) *mcp.Client {
 	e := mcp.Endpoint{URL: s.web.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer " + s.token}}
-	return must(mcp.Connect(s.Context(), e, mcp.Options{Legacy: legacy}))
+	return testenv.Must(mcp.Connect(s.Context(), e, mcp.Options{Legacy: legacy}))
 }
 
 // call returns the text of a result, or "" if the call failed. It must end by itself unless it is to be given up.
@@ -155,7 +148,7 @@ func (s *soak) usage() (u usage) {
 	runtime.GC() // The second empties the pools.
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	u.descriptors, u.goroutines, u.kb = len(must(os.ReadDir("/proc/self/fd"))), runtime.NumGoroutine(), int(memory.HeapAlloc>>10)
+	u.descriptors, u.goroutines, u.kb = len(testenv.Must(os.ReadDir("/proc/self/fd"))), runtime.NumGoroutine(), int(memory.HeapAlloc>>10)
 	return u
 }
 

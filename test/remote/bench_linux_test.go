@@ -3,8 +3,6 @@ package remote_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -50,18 +48,11 @@ func BenchmarkSharedGateway(b *testing.B) {
 		for round := range rounds {
 			direct += 4 * run("http://"+address, round, perRound/4) // A sample is enough.
 			through += run(f.URL, round, perRound)
-			memory = append(memory, resident(f.Process.Pid))
+			memory = append(memory, testenv.ResidentMB(f.Process.Pid))
 		}
 	}
 	b.ReportMetric(direct.Seconds()/through.Seconds(), "of-direct")
 	b.ReportMetric(float64(len(memory)*perRound)/through.Seconds(), "calls/s")
 	b.ReportMetric(memory[len(memory)-1], "MB")
 	b.ReportMetric(memory[len(memory)-1]/memory[1], "memory-last/20k")
-}
-
-func resident(pid int) (megabytes float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmRSS:")
-	_, _ = fmt.Sscan(rest, &megabytes)
-	return megabytes / 1024
 }
