@@ -88,15 +88,18 @@ func (c *Change) place() string {
 	return tomlKey(c.Key)
 }
 
+// structured reports whether the change is to JSON or TOML, and not to lines of text.
+func (c *Change) structured() bool { return c.Op == OpSet || c.Op == OpElement }
+
 // apply makes the change in d, and notes what undoing it will need.
 func (c *Change) apply(d *Doc) error {
-	before := d.text
-	if c.Op == OpSet || c.Op == OpElement {
-		if err := d.parse(); err != nil {
+	if c.structured() {
+		if err := d.prepare(c.Key); err != nil {
 			return err
 		}
 		c.Found = d.depth(c.Key)
 	}
+	before := d.text
 	// Merging with a newer value would leave half of an entry that the plan never saw.
 	if c.Op == OpSet && !Same(d.Get(c.Key...), c.Old) && !Same(d.Get(c.Key...), c.New) {
 		return fmt.Errorf("%s: %s changed while the plan was waiting; run the command again", d.Path, c.place())
@@ -108,7 +111,7 @@ func (c *Change) apply(d *Doc) error {
 
 // undo takes the change out of d. It is not clean if the user has changed the same thing since.
 func (c *Change) undo(d *Doc) (clean bool, err error) {
-	if c.Op == OpBlock || c.Op == OpLine {
+	if !c.structured() {
 		// What was appended takes its blank line with it, unless text has followed.
 		if h := c.Hunk; h != nil && len(h.Tail) == 0 && bytes.HasSuffix(d.text, slices.Concat(h.Head, h.After)) && len(h.After) > 0 {
 			d.text = splice(d.text, len(d.text)-len(h.After), len(d.text), h.Before)
@@ -116,7 +119,7 @@ func (c *Change) undo(d *Doc) (clean bool, err error) {
 		}
 		return c.move(d, c.New, c.Old)
 	}
-	if err := d.parse(); err != nil {
+	if err := d.prepare(c.Key); err != nil {
 		return false, err
 	}
 	spelled := *d

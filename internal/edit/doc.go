@@ -33,6 +33,7 @@ type Doc struct {
 	marked encoding.Encoding // nil without a byte order mark
 	text   []byte            // UTF-8, with the changes so far
 	parsed syntax            // of text, once needed
+	aside  aside
 }
 
 // Read returns a JSON or TOML file. A missing one is empty.
@@ -82,8 +83,8 @@ func (d *Doc) isTOML() bool { return strings.EqualFold(filepath.Ext(d.Path), ".t
 
 // Bytes returns the text in the encoding that the file came in. It is never nil.
 func (d *Doc) Bytes() (data []byte, err error) {
-	if data = d.text; d.marked != nil {
-		data, err = d.marked.NewEncoder().Bytes(d.text)
+	if data = d.whole(); d.marked != nil {
+		data, err = d.marked.NewEncoder().Bytes(data)
 	}
 	if data == nil {
 		data = []byte{}
@@ -126,6 +127,7 @@ func (d *Doc) Marked() bool { return d.marked != nil }
 
 // FirstComment returns the line of the first comment or trailing comma of a JSON file, or 0.
 func (d *Doc) FirstComment() int {
+	d.bringBack(nil)
 	j, ok := d.parsed.(*jsonText)
 	if !ok || bytes.Equal(j.text, j.plain) {
 		return 0
@@ -134,7 +136,10 @@ func (d *Doc) FirstComment() int {
 }
 
 // Get returns the value at key, or nil.
-func (d *Doc) Get(key ...string) jsontext.Value { return d.parsed.get(key) }
+func (d *Doc) Get(key ...string) jsontext.Value {
+	d.bringBack(key)
+	return d.parsed.get(key)
+}
 
 // depth returns how many names of key exist.
 func (d *Doc) depth(key []string) int {

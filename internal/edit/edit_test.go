@@ -204,6 +204,37 @@ func TestLinksAndModesSurvive(t *testing.T) {
 	}
 }
 
+func TestALargeMemberCanBeChangedToo(t *testing.T) {
+	h := testenv.Enter(t)
+	large := `"history": {/* kept */ "old": "` + strings.Repeat("x", asideFrom) + `"`
+	p := ordinary(h.Write("c.json", `{"servers": {}, `+large+`}}`))
+	f := testenv.Must(p.Open(filepath.Join(h.Dir, "c.json")))
+	size := p.Size()
+	if f.Remove("absent", "history", "list"); p.Size() != size {
+		t.Error("a change that changes nothing is in the plan")
+	}
+	f.Set(1, "history", "new")
+	m := testenv.Must(p.Apply())
+	h.Write("c.json", h.Read("c.json")+"\n")
+	if !strings.Contains(h.Read("c.json"), large+`, "new": 1}`) {
+		t.Errorf("%.200s", h.Read("c.json"))
+	}
+	if testenv.Must(m.Undo()); h.Read("c.json") != `{"servers": {}, `+large+"}}\n" {
+		t.Errorf("after undo: %.200s", h.Read("c.json"))
+	}
+}
+
+func TestACopiedFolderKeepsItsModes(t *testing.T) {
+	h := testenv.Enter(t)
+	secret, to := h.Write("from/token", "x"), filepath.Join(h.Dir, "to")
+	if err := errors.Join(os.Chmod(secret, 0o600), copyFolder(filepath.Dir(secret), to)); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := testenv.Must(os.Stat(filepath.Join(to, "token"))).Mode(), testenv.Must(os.Stat(secret)).Mode(); got != want {
+		t.Errorf("%v became %v", want, got)
+	}
+}
+
 func TestAnotherWriterLosesNothing(t *testing.T) {
 	h := testenv.Enter(t)
 	p := ordinary(h.Write("c.json", `{"starts": 0}`))
@@ -332,7 +363,10 @@ func FuzzSplice(f *testing.F) {
 			f.Add(c.before, strings.HasSuffix(c.name, ".toml"), key, uint8(len(key)))
 		}
 	}
+	usual := asideFrom
+	defer func() { asideFrom = usual }()
 	f.Fuzz(func(t *testing.T, content string, isTOML bool, path string, pick uint8) {
+		asideFrom = 1 + int(pick)
 		d := &Doc{Path: map[bool]string{true: "f.toml"}[isTOML], text: []byte(content)}
 		key := strings.Split(strings.ToValidUTF8(path, ""), "/")
 		if d.parse() != nil || len(key) > 8 {
@@ -342,15 +376,16 @@ func FuzzSplice(f *testing.F) {
 			t.Fatal("it was taken for valid")
 		}
 		c := &Change{Op: OpSet, Key: key, Old: Value(d.Get(key...)), New: Value([]any{nil, "x\n", []int{1}, server{Command: "y"}}[pick%4])}
-		other := Value(d.Get("mine"))
+		others := With(d.Get(), key[0], nil)
 		if err := c.apply(d); err != nil {
 			if !strings.Contains(err.Error(), "must be") {
 				t.Fatal(err)
 			}
 			return
 		}
-		if !Same(d.Get(key...), c.New) || key[0] != "mine" && !Same(d.Get("mine"), other) {
-			t.Fatalf("after the change:\n%s", d.text)
+		saved := &Doc{Path: d.Path, text: testenv.Must(d.Bytes())}
+		if saved.parse() != nil || !Same(saved.Get(key...), c.New) || !Same(With(saved.Get(), key[0], nil), others) {
+			t.Fatalf("after the change:\n%s", saved.text)
 		}
 		if _, err := c.undo(d); err == nil && !Same(d.Get(key...), c.Old) && !isTOML {
 			t.Fatalf("after undo:\n%s", d.text)

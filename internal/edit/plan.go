@@ -142,10 +142,9 @@ func (f *File) Remove(value any, key ...string) {
 }
 
 func (f *File) add(c *Change) {
-	before := f.doc.text
 	if err := c.apply(f.doc); err != nil {
 		f.plan.fail(err)
-	} else if !bytes.Equal(before, f.doc.text) {
+	} else if len(c.Hunk.Before)+len(c.Hunk.After) > 0 {
 		f.Changes = append(f.Changes, c)
 	}
 }
@@ -190,7 +189,7 @@ func (p *Plan) Write(path string, content []byte, perm fs.FileMode) {
 		return
 	}
 	f.Whole = !f.doc.found || !bytes.Equal(f.doc.raw, content)
-	f.doc.text, f.doc.marked, f.doc.parsed = content, nil, nil
+	f.doc = &Doc{Path: path, found: f.doc.found, raw: f.doc.raw, text: content}
 }
 
 // Move plans that a folder or file moves to a place that is free.

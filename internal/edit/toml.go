@@ -15,11 +15,11 @@ import (
 	"warden/internal/config"
 )
 
+// The limits of a TOML file. It is parsed whole after each change, and the library compares each key with its siblings.
 const (
-	// maxTOML is the size limit of a TOML file, which is parsed whole after each change.
-	maxTOML = 1 << 20
-	// maxTOMLKey bounds the names in a dotted key, its table's included.
-	maxTOMLKey = 100
+	maxTOML      = 1 << 20
+	maxTOMLKeys  = 10_000
+	maxTOMLDepth = 100 // of a dotted key, with that of its table
 )
 
 // tomlText edits TOML by splicing whole statements.
@@ -42,10 +42,11 @@ func parseTOML(path string, text []byte) (*tomlText, error) {
 	t := &tomlText{text: text, tree: map[string]any{}}
 	var parser unstable.Parser
 	var table []string
+	keys := 0
 	for parser.Reset(text); parser.NextExpression(); { // Unmarshal reports what stops it.
 		s := newStatement(text, parser.Expression(), table)
-		if len(s.key) > maxTOMLKey {
-			return nil, &config.InputError{File: path, Line: config.LineAt(text, s.start), Err: fmt.Errorf("a key is nested deeper than the limit of %d", maxTOMLKey)}
+		if keys += countKeys(parser.Expression()); keys > maxTOMLKeys || len(s.key) > maxTOMLDepth {
+			return nil, &config.InputError{File: path, Line: config.LineAt(text, s.start), Err: fmt.Errorf("past the limit of %d keys, nested at most %d deep", maxTOMLKeys, maxTOMLDepth)}
 		}
 		table, t.statements = s.key[:s.table], append(t.statements, s)
 	}
@@ -57,6 +58,16 @@ func parseTOML(path string, text []byte) (*tomlText, error) {
 		return nil, &config.InputError{File: path, Line: line, Err: fmt.Errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))}
 	}
 	return t, nil
+}
+
+func countKeys(node *unstable.Node) (keys int) {
+	if node.Kind == unstable.Key {
+		return 1
+	}
+	for children := node.Children(); children.Next(); {
+		keys += countKeys(children.Node())
+	}
+	return keys
 }
 
 // newStatement describes an expression that follows the header of table.

@@ -31,7 +31,7 @@ func (m *Manifest) Undo() (kept []string, err error) {
 		if m.Complete && f.MoveTo != "" && durable.Taken(f.Path) && durable.Taken(f.MoveTo) {
 			return nil, fmt.Errorf("cannot move %s back: %s exists again; rename one of them", f.MoveTo, f.Path)
 		}
-		if slices.ContainsFunc(f.Changes, func(c *Change) bool { return c.Op == OpSet || c.Op == OpElement }) {
+		if slices.ContainsFunc(f.Changes, (*Change).structured) {
 			if _, err := Read(f.Path); err != nil {
 				return nil, err
 			}
