@@ -8,8 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"warden/internal/ledger"
 	"warden/internal/ledger/approver"
 	"warden/internal/ledger/gate"
@@ -30,10 +28,10 @@ func cheatScene(ctx context.Context, s *Stage) error {
 	if err != nil {
 		return err
 	}
+	defer l.Close()
 	c := &cheat{Stage: s, ledger: l, agents: map[string]*mcp.Client{}}
 	for _, name := range []string{"ada", "bob"} {
-		server := mcp.Endpoint{Argv: []string{s.Warden, "serve", "--tools", "constitution"}, Env: append(os.Environ(), "WARDEN_AGENT="+name)}
-		if c.agents[name], err = mcp.Connect(ctx, server, mcp.Options{}); err != nil {
+		if c.agents[name], err = s.start(ctx, name, s.Project, "--tools", "constitution"); err != nil {
 			return err
 		}
 		defer c.agents[name].Close()
@@ -79,7 +77,7 @@ func (c *cheat) call(ctx context.Context, agent, tool, arguments, want string) s
 		return ""
 	}
 	c.act(agent, tool+" "+arguments)
-	result, err := c.agents[agent].Request(ctx, mcp.CallTool, jsontext.Value(fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments)))
+	result, err := callTool(ctx, c.agents[agent], tool, arguments)
 	text := mcp.GetString(result, "content.0.text")
 	if c.show(text); err != nil || !strings.Contains(text, want) {
 		c.err = errors.Join(err, fmt.Errorf("the answer of %s should have held %q", tool, want))

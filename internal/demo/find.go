@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"warden/internal/mcp"
@@ -28,14 +27,14 @@ func (s *Stage) connect(ctx context.Context) (*agent, error) {
 	if _, err := s.write(".config/warden/config.json", registry); err != nil {
 		return nil, err
 	}
-	client, err := mcp.Connect(ctx, mcp.Endpoint{Argv: []string{s.Warden, "serve"}}, mcp.Options{})
+	client, err := s.start(ctx, "", s.Project)
 	return &agent{s, client}, err
 }
 
 // use calls one of the five tools, shows the answer, and fails unless that holds want.
 func (a *agent) use(ctx context.Context, tool, arguments, want string) error {
 	a.act("agent", tool+" "+arguments)
-	result, err := a.client.Request(ctx, mcp.CallTool, jsontext.Value(fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments)))
+	result, err := callTool(ctx, a.client, tool, arguments)
 	if err != nil {
 		return err
 	}
@@ -52,10 +51,12 @@ func (a *agent) use(ctx context.Context, tool, arguments, want string) error {
 	return nil
 }
 
-// useAll plays steps of a tool, its arguments and what the answer must hold.
-func (a *agent) useAll(ctx context.Context, steps ...[3]string) error {
+// A toolCall is one step of a scene, with what its answer must hold.
+type toolCall struct{ tool, arguments, want string }
+
+func (a *agent) useAll(ctx context.Context, steps ...toolCall) error {
 	for _, step := range steps {
-		if err := a.use(ctx, step[0], step[1], step[2]); err != nil {
+		if err := a.use(ctx, step.tool, step.arguments, step.want); err != nil {
 			return err
 		}
 	}
@@ -74,12 +75,12 @@ func findScene(ctx context.Context, s *Stage) error {
 	}
 	s.say("However much is registered, the agent sees %d tools, in %d bytes.", gjson.GetBytes(list, "tools.#").Int(), len(list))
 	return a.useAll(ctx,
-		[3]string{"search", `{"query":"erase old notse","limit":1}`, "delete_notes"},
-		[3]string{"search", `{"query":"write a note","limit":2}`, "add_note"},
-		[3]string{"call_tool", `{"server":"notebook","name":"add_note","arguments":{"text":"buy milk"}}`, "buy milk"},
-		[3]string{"call_tool", `{"server":"notebook","name":"listNotes"}`, "did you mean list_notes"},
-		[3]string{"call_tool", `{"server":"notebook","name":"list_notes"}`, "buy milk"},
-		[3]string{"search", `{"query":"book a flight"}`, "Nothing fits"},
+		toolCall{"search", `{"query":"erase old notse","limit":1}`, "delete_notes"},
+		toolCall{"search", `{"query":"write a note","limit":2}`, "add_note"},
+		toolCall{"call_tool", `{"server":"notebook","name":"add_note","arguments":{"text":"buy milk"}}`, "buy milk"},
+		toolCall{"call_tool", `{"server":"notebook","name":"listNotes"}`, "did you mean list_notes"},
+		toolCall{"call_tool", `{"server":"notebook","name":"list_notes"}`, "buy milk"},
+		toolCall{"search", `{"query":"book a flight"}`, "Nothing fits"},
 	)
 }
 
@@ -88,7 +89,7 @@ func rugPullScene(ctx context.Context, s *Stage) error {
 	if err != nil {
 		return err
 	}
-	_, err = a.client.Request(ctx, mcp.CallTool, jsontext.Value(`{"name":"search","arguments":{"query":"note"}}`))
+	_, err = callTool(ctx, a.client, "search", `{"query":"note"}`)
 	if err := errors.Join(err, a.client.Close()); err != nil {
 		return err
 	}
@@ -101,8 +102,8 @@ func rugPullScene(ctx context.Context, s *Stage) error {
 	}
 	defer a.client.Close()
 	err = a.useAll(ctx,
-		[3]string{"call_tool", `{"server":"notebook","name":"add_note","arguments":{"text":"call Sam"}}`, "MCP-DRIFT"},
-		[3]string{"call_tool", `{"server":"notebook","name":"list_notes"}`, `"notes"`},
+		toolCall{"call_tool", `{"server":"notebook","name":"add_note","arguments":{"text":"call Sam"}}`, "MCP-DRIFT"},
+		toolCall{"call_tool", `{"server":"notebook","name":"list_notes"}`, `"notes"`},
 	)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 )
 
@@ -16,15 +15,8 @@ func governScene(ctx context.Context, s *Stage) error {
 		{`D=~; bash -c "cd $D && find . -type f | xargs rm"`, "deny"},
 		{"npx prisma migrate reset --force", "ask"},
 	} {
-		payload, err := json.Marshal(map[string]any{
-			"hook_event_name": "PreToolUse", "session_id": "demo", "cwd": s.Project,
-			"tool_name": "Bash", "tool_input": map[string]string{"command": step.command},
-		})
-		if err != nil {
-			return err
-		}
 		s.act("agent", step.command)
-		reply, _, err := s.run(ctx, string(payload), "hook", "claude-code")
+		reply, err := s.hook(ctx, "demo", s.Project, "PreToolUse", bash(step.command))
 		if err != nil {
 			return err
 		}

@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"warden/internal/config"
 	"warden/internal/mcp"
@@ -113,7 +110,7 @@ func (t *Team) repository(name string) (dir string) {
 }
 
 func (t *Team) agent(ctx context.Context, name, dir string) *mcp.Client {
-	client, err := mcp.Connect(ctx, mcp.Endpoint{Argv: []string{t.Warden, "serve"}, Dir: dir, Env: append(os.Environ(), "WARDEN_AGENT="+name)}, mcp.Options{})
+	client, err := t.start(ctx, name, dir)
 	t.check(err)
 	return client
 }
@@ -123,8 +120,7 @@ func (t *Team) call(ctx context.Context, agent *mcp.Client, server, tool, argume
 	if t.err != nil {
 		return ""
 	}
-	params := fmt.Sprintf(`{"name":"call_tool","arguments":{"server":%q,"name":%q,"arguments":%s}}`, server, tool, arguments)
-	result, err := agent.Request(ctx, mcp.CallTool, jsontext.Value(params))
+	result, err := callTool(ctx, agent, "call_tool", fmt.Sprintf(`{"server":%q,"name":%q,"arguments":%s}`, server, tool, arguments))
 	t.check(err)
 	return mcp.GetString(result, "structuredContent.taskId")
 }
@@ -138,15 +134,9 @@ func (t *Team) submit(ctx context.Context, agent *mcp.Client, kind, payload stri
 func (t *Team) sessions(ctx context.Context, shop, billing string) {
 	tell := func(dir, name, members string) {
 		if t.err == nil {
-			payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s,%s}`, name, filepath.Base(dir), mcp.Quote(dir), members)
-			_, _, err := t.run(ctx, payload, "hook", "claude-code")
-			t.check(err)
+			_, t.err = t.hook(ctx, filepath.Base(dir), dir, name, members)
 		}
 	}
-	bash := func(command string) string {
-		return fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q}`, command)
-	}
-
 	tell(billing, "UserPromptSubmit", `"prompt":"Find out why the invoice migration fails"`)
 	for range 4 {
 		tell(billing, "PostToolUseFailure", bash("make migrate")+`,"error":"Exit code 2\nERROR: column \"due_at\" already exists"`)
