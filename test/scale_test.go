@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"warden/internal/testenv"
 	"warden/internal/testenv/mcptest"
 )
@@ -100,6 +102,15 @@ func BenchmarkScale(b *testing.B) {
 			}
 		})
 	}
+	// Each of these is timed with its way back, which leaves the home as it was.
+	measure("setup and uninstall", func(_ *testing.B, h *usedHome) {
+		h.Warden("setup", "--yes")
+		h.Warden("uninstall", "--yes")
+	})
+	measure("migrate and restore", func(_ *testing.B, h *usedHome) {
+		h.Warden("migrate", "--all", "--apply")
+		h.Warden("restore", "--id", gjson.Get(h.Warden("list"), "migrations.0").Str)
+	})
 	for _, call := range [][2]string{{"search", `{"query":"read an item"}`}, {"route", `{"task":"fill a form"}`}, {"use_skill", `{"name":"k0"}`},
 		{"admin", `{"action":"list"}`}, {"call_tool", `{"server":"s0","name":"tool_0"}`}} {
 		measure("tool "+call[0], func(b *testing.B, h *usedHome) { mcptest.Succeeds(b, h.agent.Call(call[0], call[1])) })

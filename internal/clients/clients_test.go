@@ -1,9 +1,11 @@
 package clients
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -76,4 +78,43 @@ func TestPermissions(t *testing.T) {
 	if picky := (config.Server{AskTools: got.Ask, DenyTools: got.Deny}); !picky.Offers("read") || picky.Asks("read") || !picky.Asks("write") {
 		t.Errorf("an allow of higher priority: %+v", got)
 	}
+}
+
+// FuzzEntry checks, for each client, that an entry means the same once Warden has spelled it, and that its launcher can be swapped.
+func FuzzEntry(f *testing.F) {
+	for i := range uint8(len(All())) {
+		f.Add(i, `{"command": "npx", "args": ["-y", "${A}", "$B"], "env": {"T": "${env:T}", "U": "{env:U}"}, "env_vars": ["V"], "cwd": "/p", "trust": true}`)
+		f.Add(i, `{"type": "sse", "url": "https://example.com/${P:-mcp}", "headers": {"Authorization": "Bearer ${T}"}, "bearer_token_env_var": "T"}`)
+		f.Add(i, `{"command": {"path": "a", "args": ["b"]}, "tools": {"x": {"approval_mode": "prompt"}}, "autoApprove": ["y"]}`)
+		f.Add(i, `{"command": ["a", "b"], "environment": {"T": "x"}}`)
+	}
+	testenv.Enter(f)
+	f.Fuzz(func(t *testing.T, client uint8, raw string) {
+		if !jsontext.Value(raw).IsValid() {
+			return
+		}
+		c := All()[int(client)%len(All())]
+		e := Source{Client: c}.Entry("s", jsontext.Value(raw))
+		if _, err := c.Settings().Permissions(e, ""); err != nil || e.Obstacle != "" {
+			return
+		}
+		launcher := config.Server{Command: "warden", Args: []string{"serve", "--server", "s"}}
+		protected := e.Source.Entry("s", e.Reaching(launcher))
+		if protected.Protected() != "s" || len(protected.Server.Env) > 0 {
+			t.Fatalf("%s was protected as %s", raw, protected.Raw)
+		}
+		want, got := e.Server, e.Source.Entry("s", protected.Reaching(e.Server)).Server
+		if want.Command == "" { // These mean nothing to a remote server, and headers nothing to a local one.
+			want.Args, want.Env, want.Cwd = nil, nil, ""
+		} else {
+			want.Headers = nil
+		}
+		if c.ID == Codex || c.ID == openCode { // They have no way to say it.
+			want.Type = ""
+		}
+		// A client that cannot spell a variable gets its value instead.
+		if !bytes.Contains(edit.Value(e.Server), []byte("$")) && !cmp.Equal(got, want, cmpopts.EquateEmpty()) {
+			t.Fatalf("%s: %s", raw, cmp.Diff(want, got))
+		}
+	})
 }

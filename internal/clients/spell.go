@@ -75,7 +75,7 @@ func (w *speller) remote(s config.Server) {
 		w.set("type", "remote")
 	case w.ID == "cline":
 		w.set("type", strings.Replace(kind, "http", "streamableHttp", 1))
-	case w.dialect.typed || w.ID == Gemini:
+	case w.dialect.typed || w.ID == Gemini || s.Type != "" && w.ID != Codex:
 		w.set("type", kind)
 	}
 	w.set(w.dialect.url, w.spell(s.URL))
@@ -103,28 +103,34 @@ func (w *speller) local(s config.Server) {
 	for i, word := range argv {
 		argv[i] = w.spell(word)
 	}
-	if w.ID == openCode {
+	switch w.ID {
+	case openCode:
 		w.set("type", "local")
 		w.set("command", argv)
 		w.table("environment", s.Env)
-		return
-	}
-	if w.dialect.typed {
-		w.set("type", "stdio")
-	}
-	w.set("command", argv[0])
-	w.set("args", argv[1:])
-	env, passed := maps.Clone(s.Env), []string{}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if w.ID == Codex && onlyVariable(env[name]) == name {
-			passed = append(passed, name)
-			delete(env, name)
+	default:
+		if w.dialect.typed {
+			w.set("type", "stdio")
 		}
-	}
-	if w.table("env", env); len(passed) > 0 {
-		w.set("env_vars", passed)
+		w.set("command", argv[0])
+		w.set("args", argv[1:])
+		w.variables(s.Env)
 	}
 	if s.Cwd != "" {
 		w.set("cwd", w.spell(s.Cwd))
+	}
+}
+
+// variables sets a server's environment. Codex lists apart the variables that it only passes on.
+func (w *speller) variables(env map[string]string) {
+	own, passed := maps.Clone(env), []string{}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if w.ID == Codex && name != "" && onlyVariable(env[name]) == name {
+			passed = append(passed, name)
+			delete(own, name)
+		}
+	}
+	if w.table("env", own); len(passed) > 0 {
+		w.set("env_vars", passed)
 	}
 }

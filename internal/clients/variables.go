@@ -12,10 +12,17 @@ import (
 	"warden/internal/config"
 )
 
-// reference matches a variable in any client's spelling.
+// reference matches a variable in any client's spelling. It also takes one that is never
+// closed, or each later match would search to the end of the text again.
 var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{[^}]*\}|\{(env|file):[^}]*\}|\$[A-Za-z_]\w*`)
+	return regexp.MustCompile(`\$\{[^}]*\}?|\{(env|file):[^}]*\}?|\$[A-Za-z_]\w*`)
 })
+
+// braced reads a reference in the registry's spelling: ${NAME} or ${NAME:-fallback}.
+func braced(ref string) (name, fallback string, is bool) {
+	name, fallback, _ = strings.Cut(strings.Trim(ref, "${}"), ":-")
+	return name, fallback, strings.HasPrefix(ref, "${") && strings.HasSuffix(ref, "}")
+}
 
 // translate respells the client's variables as the registry's.
 func (e *Entry) translate(text string) string {
@@ -24,6 +31,8 @@ func (e *Entry) translate(text string) string {
 		inside := strings.Trim(ref, "${}")
 		name, isEnv := strings.CutPrefix(inside, "env:")
 		switch braced := strings.HasPrefix(ref, "${"); {
+		case strings.Contains(ref, "{") && !strings.HasSuffix(ref, "}"):
+			return ref
 		case c.ID == Gemini && ref[0] == '$':
 			return "${" + inside + "}"
 		case c.ID == openCode && ref[0] == '{' && isEnv, c.dialect.variable == "${env:NAME}" && braced && isEnv:
@@ -49,9 +58,9 @@ func (e *Entry) translate(text string) string {
 // spell respells the registry's variables as the client's.
 func (c Client) spell(text string) string {
 	return reference().ReplaceAllStringFunc(text, func(ref string) string {
-		name, fallback, _ := strings.Cut(strings.Trim(ref, "${}"), ":-")
+		name, fallback, is := braced(ref)
 		switch {
-		case !strings.HasPrefix(ref, "${") || c.dialect.variable == "${NAME}":
+		case !is || c.dialect.variable == "${NAME}":
 			return ref
 		case c.dialect.variable != "" && fallback == "":
 			return strings.Replace(c.dialect.variable, "NAME", name, 1)
@@ -66,10 +75,8 @@ func (c Client) PassesVariables() bool { return c.dialect.variable != "" || c.ID
 
 // onlyVariable returns NAME if text is ${NAME} and nothing else.
 func onlyVariable(text string) string {
-	if strings.HasPrefix(text, "${") && reference().FindString(text) == text {
-		if name, fallback, _ := strings.Cut(strings.Trim(text, "${}"), ":-"); fallback == "" {
-			return name
-		}
+	if name, fallback, is := braced(text); is && fallback == "" && reference().FindString(text) == text {
+		return name
 	}
 	return ""
 }
@@ -78,9 +85,11 @@ func onlyVariable(text string) string {
 func Needs(s config.Server) []string {
 	var names []string
 	texts := slices.Concat([]string{cmp.Or(s.Command, s.URL), s.Cwd}, s.Args, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
-	for _, ref := range reference().FindAllString(strings.Join(texts, "\n"), -1) {
-		if name, _, _ := strings.Cut(strings.Trim(ref, "${}"), ":-"); strings.HasPrefix(ref, "${") {
-			names = append(names, name)
+	for _, text := range texts {
+		for _, ref := range reference().FindAllString(text, -1) {
+			if name, _, is := braced(ref); is {
+				names = append(names, name)
+			}
 		}
 	}
 	slices.Sort(names)

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/testenv"
 )
 
@@ -93,4 +97,29 @@ func TestAWorktreeBelongsToItsRepository(t *testing.T) {
 			t.Errorf("%s is in %s", file, got)
 		}
 	}
+}
+
+// FuzzRegistry checks that a registry is refused as bad input, or else survives being saved, unknown keys included.
+func FuzzRegistry(f *testing.F) {
+	f.Add(`{"mcp_servers": {"a": {"command": "${X:-x}", "allow_tools": [], "mine": 12345678901234567890}}, "skill_dirs": ["s"], "migrations": [{"id": "1"}], "note": null}`)
+	f.Add("\ufeff" + `{"projects": {"/p": {"mcp_servers": {"b": {"url": "https://example.com", "ask_tools": ["*", "!a"]}}}}, "routing": {"rules": [{"when": {"extension": ["go"]}}]}}`)
+	testenv.Enter(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := durable.WriteCache(config.RegistryPath(), []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		before, err := config.Load()
+		if _, isInput := errors.AsType[*config.InputError](err); isInput {
+			return
+		} else if err = cmp.Or(err, config.Update(func(*config.Registry) error { return nil })); err != nil {
+			t.Fatal(err)
+		}
+		before.Version = 1
+		saved := func(r *config.Registry) string {
+			return string(testenv.Must(json.Marshal(r, json.Deterministic(true))))
+		}
+		if after := testenv.Must(config.Load()); saved(after) != saved(before) {
+			t.Fatalf("%s became %s", saved(before), saved(after))
+		}
+	})
 }

@@ -29,11 +29,18 @@ type yamlServer struct {
 	argv    []string
 }
 
+// maxYAML is the size limit of a gateway's YAML. The library compares each key of a mapping with every other.
+const maxYAML = 256 << 10
+
 func (c *Config) readYAML() error {
-	text, err := config.ReadText(c.Path)
+	raw, err := config.ReadFile(c.Path, maxYAML)
 	if err != nil {
-		return &config.InputError{Err: err}
+		return err
 	}
+	return c.parseYAML(config.Text(raw))
+}
+
+func (c *Config) parseYAML(text []byte) error {
 	doc, err := config.ParseYAML(c.Path, text)
 	if err != nil {
 		return err

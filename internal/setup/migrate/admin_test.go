@@ -60,6 +60,10 @@ func TestAnAgentMigratesAndRestoresThroughGates(t *testing.T) {
 	if ledgertest.AtTerminal(t, h, ledgertest.Passphrase, "approve", id); strings.Contains(h.Warden("list"), `"db"`) {
 		t.Error("a command was registered that was not asked for")
 	}
+
+	// A person cannot approve what a mask would hide from them.
+	h.Write(".claude.json", `{"mcpServers": {"db": {"command": "sh", "args": ["-c", "PASSWORD=\"x$(decoy)\" server"]}}}`)
+	mcptest.Fails(t, client.Call("admin", `{"action": "migrate", "params": {"targets": {"mcp": ["db"]}, "apply": true}}`), "shell syntax")
 }
 
 func TestMigrationsRestoreInAnyOrder(t *testing.T) {

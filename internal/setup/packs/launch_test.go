@@ -1,12 +1,16 @@
 package packs_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"warden/internal/config"
 	"warden/internal/setup/packs"
+	"warden/internal/testenv"
 )
 
 // launchers has command lines, and each as it is frozen at 1.2.3; "" if it is left alone.
@@ -45,6 +49,24 @@ func TestOnlyWhatIsUnderstoodIsFrozen(t *testing.T) {
 	}
 	if _, ok := packs.Parse(config.Server{Command: "npx", Args: []string{"pkg"}, Env: map[string]string{"npm_config_registry": "x"}}); ok {
 		t.Error("a package of another registry was taken for the usual one's")
+	}
+}
+
+// The caches are laid out as pipx 1.10 and Bun 1.3 do.
+func TestTheVersionInUseIsInTheRunnersCache(t *testing.T) {
+	h := testenv.Enter(t)
+	t.Setenv("XDG_CACHE_HOME", filepath.Join(h.Dir, "cache"))
+	const record = `{"main_package": {"package": "tool", "package_or_url": %q, "package_version": %q}, "pipx_metadata_version": "0.5"}`
+	h.Write("cache/pipx/471966ab4dea8a2/pipx_metadata.json", fmt.Sprintf(record, "tool", "1.4"))
+	h.Write("cache/pipx/ee66f26caaab909/pipx_metadata.json", fmt.Sprintf(record, "tool==0.9", "0.9"))
+	h.Write(fmt.Sprintf("bunx-%d-@a/b@latest/node_modules/@a/b/package.json", os.Getuid()), `{"version": "1.4.0"}`)
+	t.Setenv("TMPDIR", h.Dir)
+	t.Setenv("TMP", h.Dir)
+	for line, want := range map[string]string{"pipx run tool": "1.4", "bunx @a/b": "1.4.0"} {
+		l, _ := packs.Parse(config.Server{}.Launching(strings.Fields(line)))
+		if r, err := l.InUse(t.Context(), ""); err != nil || r.Version != want {
+			t.Errorf("%s: %v, %v", line, r, err)
+		}
 	}
 }
 

@@ -117,6 +117,18 @@ func TestSetupFreezesAndOneSignatureUpdates(t *testing.T) {
 	}
 }
 
+func TestPNPMIsFrozenAtWhatItLastRan(t *testing.T) {
+	t.Parallel()
+	r, pnpm := newRegistry(t), testenv.Tool(t, "pnpm/node_modules/.bin/pnpm")
+	r.publish("@acme/small", "1.0.0", "", nil)
+	c := mcptest.Start(t, r.Command(pnpm, "--silent", "dlx", "@acme/small"), mcptest.Legacy, "{}")
+	c.Close()
+	r.publish("@acme/small", "2.0.0", "", nil)
+	r.Write(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers": {"small": {"command": %q, "args": ["--silent", "dlx", "@acme/small"]}}}`, pnpm))
+	testenv.Contains(t, r.Warden("setup", "--yes"), "small: pinned and scanned, frozen at 1.0.0")
+	absent(t, r.Home, "ran-2.0.0")
+}
+
 func TestWhatCannotBeConfinedOrMovedKeepsWorking(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t)
