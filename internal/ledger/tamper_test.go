@@ -115,9 +115,9 @@ func TestPowerLossIsNotTampering(t *testing.T) {
 
 // FuzzCheckpoint checks that no checkpoint file, with its checksum wrong or made right, passes for a ledger of another size.
 func FuzzCheckpoint(f *testing.F) {
-	s := ledgertest.File(f)
-	ledgertest.Fill(f, s.Ledger, 7)
-	path := s.Ledger.CachePath("checkpoint")
+	l := ledgertest.ForFuzzing(f)
+	ledgertest.Fill(f, l, 7)
+	path := l.CachePath("checkpoint")
 	whole := testenv.Must(os.ReadFile(path))
 	f.Add(whole, uint16(0), []byte{})
 	f.Add([]byte{}, uint16(40), []byte("9"))
@@ -129,8 +129,8 @@ func FuzzCheckpoint(f *testing.F) {
 			copy(data[len(data)-len("checksum\n"):], fmt.Sprintf("%08x", crc32.ChecksumIEEE(text)))
 		}
 		check(t, os.WriteFile(path, data, 0o600))
-		_, headErr := s.Ledger.Head(ctx)
-		if head, err := s.Ledger.Verify(ctx, ledger.Check{}); err == nil && head.Size != 7 || err != nil && !ledger.Broken(err) {
+		_, headErr := l.Head(ctx)
+		if head, err := l.Verify(ctx, ledger.Check{}); err == nil && head.Size != 7 || err != nil && !ledger.Broken(err) {
 			t.Errorf("%d events: %v; from the checkpoint on: %v", head.Size, err, headErr)
 		}
 	})

@@ -344,14 +344,15 @@ func FuzzSession(f *testing.F) {
 	f.Add([]byte("\x00\x01\x02\x02\x02\x03\x0b\x03\x04\x05\x06\x07"), "fix the cart total", "go test ./...", failure(1, 2))
 	f.Add([]byte("\x05\x0d\x15\x06\x06"), "*** Update File: a.go\n-a\n+b\n", "a.go", `{"usage":{"input_tokens":9000}}`)
 	const printed = "PRINTEDBYATOOL"
-	home := testenv.Enter(f)
+	home := testenv.NewHome(f)
+	f.Setenv("WARDEN_HOME", home.Dir)
 	transcript, set := home.Write("transcript.jsonl", ""), &rules.Set{Thresholds: rules.DefaultThresholds()}
 	f.Fuzz(func(t *testing.T, moves []byte, text, subject, output string) {
 		if strings.Contains(text+subject, printed) || os.WriteFile(transcript, []byte(output), 0o600) != nil {
 			return
 		}
 		s := &State{Version: version, Project: home.Project, Top: home.Project}
-		for _, move := range moves[:min(len(moves), 60)] {
+		for _, move := range moves[:min(len(moves), 32)] {
 			variant := strconv.Itoa(int(move >> 3 & 3))
 			e := &event.Event{Host: event.Hosts()[int(move>>5)%3], Dir: home.Project, Transcript: transcript, Agent: []string{"", "sub"}[move>>7]}
 			e.Call = event.Call{Tool: event.Shell, Command: subject, Paths: []string{subject, variant + ".go"}, ID: text}

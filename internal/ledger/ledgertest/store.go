@@ -58,6 +58,13 @@ func EachStore(t *testing.T, test func(*testing.T, *Store)) {
 // File returns a store in a file.
 func File(t testing.TB) *Store { return At(t, filepath.Join(t.TempDir(), "ledger.jsonl")) }
 
+// ForFuzzing returns a ledger in a file. Unlike [File] it stays in the package's folder, where workers start and findings are kept.
+func ForFuzzing(f *testing.F) *ledger.Ledger {
+	dir := f.TempDir()
+	f.Setenv("WARDEN_HOME", dir)
+	return testenv.Must(ledger.OpenAt(filepath.Join(dir, "ledger.jsonl")))
+}
+
 // At returns a new machine's view of the store at a location.
 func At(t testing.TB, location string) *Store {
 	t.Helper()

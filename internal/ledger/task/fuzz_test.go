@@ -34,7 +34,7 @@ func FuzzHandWrittenEvent(f *testing.F) {
 		f.Add(rest, uint8(i), true)
 		f.Add(rest, uint8(len(lines)-1), false)
 	}
-	s, approved := ledgertest.File(f), lines[4]
+	l, approved := ledgertest.ForFuzzing(f), lines[4]
 	f.Fuzz(func(t *testing.T, rest string, at uint8, replaces bool) {
 		i := int(at) % len(lines)
 		if strings.Contains(rest, "\n") {
@@ -45,20 +45,20 @@ func FuzzHandWrittenEvent(f *testing.F) {
 			before = lines[:i]
 		}
 		text := strings.Join(ledgertest.Rehash(slices.Concat(before, []string{`","time":"2027-01-02T14:14:57.120000000Z",` + rest}, lines[i+1:])), "\n")
-		if err := errors.Join(os.WriteFile(s.Location, []byte(text+"\n"), 0o600), os.RemoveAll(s.Ledger.CachePath("gates"))); err != nil {
+		if err := errors.Join(os.WriteFile(l.String(), []byte(text+"\n"), 0o600), os.RemoveAll(l.CachePath("gates"))); err != nil {
 			t.Fatal(err)
 		}
 		var ids []string
-		_, err := history.Verify(ctx, s.Ledger, ledger.Check{Visit: func(e ledger.Event) {
+		_, err := history.Verify(ctx, l, ledger.Check{Visit: func(e ledger.Event) {
 			if ids = append(ids, e.GateID); strings.ContainsFunc(history.Describe(e), plain.Hidden) {
 				t.Errorf("%q is shown", history.Describe(e))
 			}
 		}})
-		if _, listErr := gate.List(ctx, s.Ledger); err != nil || listErr != nil && !ledger.Broken(listErr) {
+		if _, listErr := gate.List(ctx, l); err != nil || listErr != nil && !ledger.Broken(listErr) {
 			t.Errorf("verifying: %v; listing: %v", err, listErr)
 		}
 		for _, id := range slices.Compact(ids) {
-			if g, _ := gate.Get(ctx, s.Ledger, id); g.Status == gate.Approved && string(g.Request.Line) != approved {
+			if g, _ := gate.Get(ctx, l, id); g.Status == gate.Approved && string(g.Request.Line) != approved {
 				t.Errorf("%s is approved", g.Request.Line)
 			}
 		}
