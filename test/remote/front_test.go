@@ -68,6 +68,9 @@ func TestFrontRefuses(t *testing.T) {
 		{"a form", func(r *http.Request) { r.Header.Set("Content-Type", "text/plain") }, 415},
 		{"another name in the header", func(r *http.Request) { r.Header.Set("Mcp-Name", "pid") }, 400},
 		{"broken JSON", func(r *http.Request) { r.Body, r.ContentLength = io.NopCloser(strings.NewReader("{")), 1 }, 400},
+		{"a stream of an unknown revision", func(r *http.Request) {
+			r.Method, r.Header["Mcp-Session-Id"], r.Header["Mcp-Protocol-Version"] = "GET", []string{"x"}, []string{"1999-01-01"}
+		}, 400},
 		{"a large body", func(r *http.Request) {
 			r.Body, r.ContentLength = io.NopCloser(strings.NewReader(strings.Repeat(" ", 16<<20+1))), -1
 		}, 413},

@@ -136,7 +136,12 @@ func read(w http.ResponseWriter, r *http.Request) []*mcp.Message {
 
 // exchange serves a modern request, which is a connection of its own: closing it cancels.
 func (a *agent) exchange(server *mcp.Server, w http.ResponseWriter, r *http.Request, m *mcp.Message) {
-	if !m.IsRequest() { // This era gives nothing else a meaning.
+	switch {
+	case m.IsRequest():
+	case r.Header.Get(mcp.HeaderVersion) != mcp.ModernVersion:
+		refuse(w, http.StatusBadRequest, "the revision in "+mcp.HeaderVersion+" is unknown")
+		return
+	default: // This era gives nothing else a meaning.
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
@@ -166,6 +171,8 @@ func (a *agent) session(w http.ResponseWriter, r *http.Request) *connection {
 	c := a.sessions[id]
 	a.mu.Unlock()
 	switch {
+	case mcp.IsModern(r.Header, &mcp.Message{}):
+		refuse(w, http.StatusBadRequest, "the revision in "+mcp.HeaderVersion+" is unknown, or has no sessions")
 	case id == "":
 		refuse(w, http.StatusBadRequest, "send initialize first, and then its "+mcp.HeaderSession)
 	case c == nil || c.ctx.Err() != nil:
