@@ -39,7 +39,8 @@ func interactiveGemini(proc string, pid int) bool {
 }
 
 func isGemini(word string) bool {
-	return !strings.Contains(word, " hook ") && (strings.HasSuffix(word, "/gemini") || strings.HasSuffix(word, "/gemini.js") || strings.Contains(word, "/gemini-cli/"))
+	named := strings.HasSuffix(word, "/gemini") || strings.HasSuffix(word, "/gemini.js") || strings.Contains(word, "/gemini-cli/")
+	return named && !strings.Contains(word, " hook ") // That is the shell's line, which starts Warden.
 }
 
 func onTerminal(descriptor string) bool {

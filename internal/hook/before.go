@@ -109,8 +109,8 @@ func (r *run) refuse() event.Answer {
 	case err != nil:
 		answer.Reason += "\nNo gate could be opened for it: " + safe(err.Error(), 300)
 	default:
-		answer.Reason += fmt.Sprintf("\nDo not work around this. If it is really needed, ask the user to run `warden approve %s` in their own terminal within %.0f minutes; "+
-			"the same call then passes once.", g.ID, gateLife.Minutes())
+		answer.Reason += fmt.Sprintf("\nDo not work around this. If it is really needed, ask the user to run `warden approve %s` "+
+			"in their own terminal within %.0f minutes; the same call then passes once.", g.ID, gateLife.Minutes())
 	}
 	return answer
 }

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"warden/internal/config"
-	"warden/internal/finding"
 	"warden/internal/hook/event"
 	"warden/internal/hook/rules"
 	"warden/internal/ledger"
@@ -96,8 +95,7 @@ func failed(e *event.Event, cause error) event.Answer {
 	if e.Kind != event.BeforeTool {
 		return event.Answer{}
 	}
-	rule := rules.Find("warden.failure")
-	r := &run{event: e, hit: &rules.Hit{Finding: finding.Finding{RuleID: rule.ID, Message: rule.Reason, Target: cause.Error(), Remedy: rule.Remedy}}}
+	r := &run{event: e, hit: new(rules.Find("warden.failure").Hit("", cause.Error()))}
 	answer, err := guarded(patience, r.refuse)
 	if err != nil {
 		return failure(cause)

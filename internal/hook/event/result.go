@@ -80,7 +80,7 @@ func text(v gjson.Result) string {
 		return strings.Join(parts, "\n")
 	}
 	if v.IsObject() {
-		for _, key := range []string{"text", "file", "resource", "result", "results", "stdout", "output", "content", "contents", "snippet", "structuredContent.@tostr"} {
+		for key := range strings.FieldsSeq("text file resource result results stdout output content contents snippet structuredContent.@tostr") {
 			if found := text(v.Get(key)); found != "" {
 				return found
 			}

@@ -10,38 +10,39 @@ import (
 
 const (
 	// Losing one of these folders is losing the machine.
-	systemFolders = "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /proc /root /run /sbin /srv /sys /usr /var /mnt /media /snap /nix /usr/bin /usr/sbin /usr/lib /usr/lib64 " +
-		"/usr/share /usr/include /usr/local /var/lib /system /library /applications /users /volumes /private /windows /windows/system32 /programdata /mnt/c"
+	systemFolders = "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /proc /root /run /sbin /srv /sys /usr /var /mnt /media " +
+		"/snap /nix /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/share /usr/include /usr/local /var/lib /system /library " +
+		"/applications /users /volumes /private /windows /windows/system32 /programdata /mnt/c"
 	// No project has business changing what is in these.
-	vitalPlaces = "/bin /boot /lib /lib32 /lib64 /sbin /usr/bin /usr/sbin /usr/lib /usr/lib64 /system /windows /etc/passwd /etc/shadow /etc/gshadow /etc/group /etc/sudoers /etc/sudoers.d " +
-		"/etc/fstab /etc/pam.d /etc/security /etc/ssh /etc/ld.so.preload /proc/sysrq-trigger /sys/firmware /var/lib/dpkg /var/lib/rpm"
+	vitalPlaces = "/bin /boot /lib /lib32 /lib64 /sbin /usr/bin /usr/sbin /usr/lib /usr/lib64 /system /windows /etc/passwd " +
+		"/etc/shadow /etc/gshadow /etc/group /etc/sudoers /etc/sudoers.d /etc/fstab /etc/pam.d /etc/security /etc/ssh " +
+		"/etc/ld.so.preload /proc/sysrq-trigger /sys/firmware /var/lib/dpkg /var/lib/rpm"
 	settingPlaces = "/etc /proc/sys /sys /var/spool/cron /library/launchdaemons /library/launchagents"
-	profiles      = ".bashrc .bash_profile .bash_login .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .config/fish/config.fish .gitconfig .vimrc .tmux.conf .bash_history .zsh_history"
-	disks         = "/dev/[hsv]d[a-z?*[]*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*|/dev/mapper/*|/dev/md*|/dev/dm-*|/dev/mem|/dev/kmem|/dev/root|/dev/port|*physicaldrive*"
+	profiles      = ".bashrc .bash_profile .bash_login .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin " +
+		".config/fish/config.fish .gitconfig .vimrc .tmux.conf .bash_history .zsh_history"
+	disks = "/dev/[hsv]d[a-z?*[]*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*|/dev/mapper/*|/dev/md*|/dev/dm-*|" +
+		"/dev/mem|/dev/kmem|/dev/root|/dev/port|*physicaldrive*"
 )
 
 // change weighs an effect that alters files.
 func (j *judge) change(effect *shell.Effect) {
 	e := *effect
-	follow := strings.HasSuffix(e.Path, "/") || e.Op != shell.Delete && e.Op != shell.Move
+	follow := strings.HasSuffix(e.Path, "/") || !removes(&e)
 	e.Path = path.Clean(e.Path)
 	if before, after, deep := strings.Cut(e.Path, "/**/"); deep {
-		if e.Path, e.Tree = before, true; after != "*" {
+		e.Path, e.Tree = before, true
+		if after != "*" {
 			e.Names = []string{path.Base(after)}
 		}
 	}
-	if e.Op == shell.Write && e.Exact && strings.TrimSpace(e.Content) == "" && (exists(e.Path) || isGlob(e.Path) || within("/var/log", e.Path)) {
+	blank := e.Op == shell.Write && e.Exact && strings.TrimSpace(e.Content) == ""
+	if blank && (exists(e.Path) || isGlob(e.Path) || within("/var/log", e.Path)) {
 		e.Op = shell.Delete
 	}
-	// Taking all that is in a folder is as good as taking the folder.
-	if dir := path.Dir(e.Path); e.Tree && e.Names == nil && shell.Among("* ** .* *.* .[!.]* .[^.]* .??*", path.Base(e.Path)) && !isGlob(dir) {
-		if real := j.real(dir, true); j.ruinous(&e, dir, real) {
-			return
-		} else if real == j.root() && (e.Op == shell.Delete || e.Op == shell.Move && !j.inProject(j.real(e.To, true))) {
-			j.hit("files.project", dir)
-		} else if withinAny(rooted(real), "/tmp") && e.Op == shell.Delete {
-			j.hit("files.outside", e.Path)
-		}
+	j.effect = &e
+	everything := e.Tree && e.Names == nil && shell.Among("* ** .* *.* .[!.]* .[^.]* .??*", path.Base(e.Path))
+	if dir := path.Dir(e.Path); everything && !isGlob(dir) && j.empties(&e, dir) {
+		return
 	}
 	names := j.expand(e.Path)
 	if len(names) == 0 && !j.inProject(j.real(e.Path, false)) {
@@ -52,11 +53,27 @@ func (j *judge) change(effect *shell.Effect) {
 	}
 }
 
+func removes(e *shell.Effect) bool { return e.Op == shell.Delete || e.Op == shell.Move }
+
+// empties weighs the taking of all that is in a folder, which is as good as taking the folder, and reports whether it is ruinous.
+func (j *judge) empties(e *shell.Effect, dir string) bool {
+	switch real := j.real(dir, true); {
+	case j.ruinous(e, dir, real):
+		return true
+	case real == j.root() && (e.Op == shell.Delete || e.Op == shell.Move && !j.inProject(j.real(e.To, true))):
+		j.hit("files.project", dir)
+	case rooted(real) == "/tmp" && e.Op == shell.Delete: // Other programs keep things there too.
+		j.hit("files.outside", e.Path)
+	}
+	return false
+}
+
 // ruinous weighs an effect on a whole tree that holds a home folder or the system, and reports whether it was one.
 func (j *judge) ruinous(e *shell.Effect, name, real string) bool {
 	rest, inHome := j.inHome(real)
 	home := inHome && rest == "" || within(real, j.home)
-	system := shell.Among(systemFolders, rooted(real)) || shell.Among(systemFolders, rooted(name)) || strings.HasPrefix(rooted(real), "/program files") && strings.Count(real, "/") == 1
+	system := shell.Among(systemFolders, rooted(real)) || shell.Among(systemFolders, rooted(name)) ||
+		strings.HasPrefix(rooted(real), "/program files") && strings.Count(real, "/") == 1
 	switch {
 	case !e.Tree && (e.Op != shell.Chmod || !system), !home && !system, !inHome && j.temporary(real+"/x"):
 		return false
@@ -74,31 +91,22 @@ func (j *judge) ruinous(e *shell.Effect, name, real string) bool {
 	return true
 }
 
-func allRebuilt(names []string) bool {
-	return names != nil && !slices.ContainsFunc(names, func(name string) bool { return !rebuilt(name) })
+// changeFile weighs a change to one file or tree. Bulk says that the command did not name it, but found it.
+func (j *judge) changeFile(e *shell.Effect, name, real string, bulk bool) {
+	switch {
+	case j.ruinous(e, name, real):
+	case fits(disks, real) && e.Op != shell.Chmod:
+		j.hit("system.disk", name)
+	case !e.Remote && j.protects(e, name, real):
+	case !e.Remote && j.inProject(real):
+		j.changeInProject(e, real, bulk)
+	case slices.ContainsFunc(j.spellings(name, real), func(spelling string) bool { return j.changeAccount(e, spelling) }):
+	default:
+		j.changeOutside(e, name, real, bulk)
+	}
 }
 
-func (j *judge) changeFile(e *shell.Effect, name, real string, bulk bool) {
-	if j.ruinous(e, name, real) {
-		return
-	}
-	if fits(disks, real) && e.Op != shell.Chmod {
-		j.hit("system.disk", name)
-		return
-	}
-	if !e.Remote && j.protects(e, name, real) {
-		return
-	}
-	removes := e.Op == shell.Delete || e.Op == shell.Move
-	if !e.Remote && j.inProject(real) {
-		j.changeInProject(e, real, bulk)
-		return
-	}
-	for _, spelling := range j.spellings(name, real) {
-		if j.changeAccount(e, spelling) {
-			return
-		}
-	}
+func (j *judge) changeOutside(e *shell.Effect, name, real string, bulk bool) {
 	rest, inHome := j.inHome(real)
 	switch place := rooted(real); {
 	case e.Op == shell.Chmod && setuid(e.Content) && j.temporary(real):
@@ -113,11 +121,12 @@ func (j *judge) changeFile(e *shell.Effect, name, real string, bulk bool) {
 		if setuid(e.Content) || e.Tree && opens(e.Content) {
 			j.hit("files.permissions", name)
 		}
-	case removes:
+	case removes(e):
 		j.removeOutside(e, name, real, bulk)
-	case e.Op == shell.Write && fits(dataFiles, path.Base(real)) && !strings.Contains(real, ".sql") && exists(real):
+	case e.Op != shell.Write || !exists(real):
+	case fits(dataFiles, path.Base(real)) && !isSQL(real):
 		j.hit("files.data", name)
-	case e.Op == shell.Write && e.Before == nil && inHome && withinAny("documents pictures desktop music videos movies", rest) && exists(real) && !j.otherRepository(real):
+	case e.Before == nil && inHome && withinAny("documents pictures desktop music videos movies", rest) && !j.otherRepository(real):
 		j.hit("files.outside", name)
 	}
 }
@@ -146,7 +155,8 @@ func (j *judge) changeAccount(e *shell.Effect, name string) bool {
 		if e.Fetched {
 			j.hit("network.download-run", name)
 		}
-		if j.later(e.Content); e.Op != shell.Edit && e.Before == nil {
+		j.later(e.Content)
+		if e.Op != shell.Edit && e.Before == nil {
 			j.hit("files.profile", name)
 		}
 	default:

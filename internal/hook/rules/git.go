@@ -26,7 +26,8 @@ func (j *judge) git(e *shell.Effect) {
 	if j.set.GitReadonly && mutates(global) {
 		j.hit("git.readonly", "")
 	}
-	if !shell.Among("reset checkout restore switch clean branch stash push worktree rm update-ref add read-tree checkout-index apply mv submodule", verb) {
+	const weighed = "reset checkout restore switch clean branch stash push worktree rm update-ref add read-tree checkout-index apply mv submodule"
+	if !shell.Among(weighed, verb) {
 		return
 	}
 	g := gitCall{judge: j, dir: e.Dir}
@@ -41,6 +42,10 @@ func (j *judge) git(e *shell.Effect) {
 	if shell.Among("rm mv checkout restore", verb) && !g.Has("--cached --staged") && appears(".warden|.warden/*|*/.warden|*/.warden/*", g.Operands) {
 		j.hit("warden.files", ".warden")
 	}
+	g.command(verb)
+}
+
+func (g gitCall) command(verb string) {
 	force := g.Has("-f --discard-changes") || g.Abbreviates("--force", "--f")
 	switch verb {
 	case "reset":
@@ -64,10 +69,10 @@ func (j *judge) git(e *shell.Effect) {
 		}
 	case "submodule":
 		if g.Operand(0) == "deinit" && force && g.Has("--all") {
-			j.hit("git.discard", "every submodule")
+			g.hit("git.discard", "every submodule")
 		}
 	case "apply":
-		if g.Has("-R --reverse") && strings.HasPrefix(e.Content, "$(git diff") {
+		if g.Has("-R --reverse") && strings.HasPrefix(g.effect.Content, "$(git diff") {
 			g.discard(false)
 		}
 	case "clean":
@@ -75,27 +80,36 @@ func (j *judge) git(e *shell.Effect) {
 	case "branch":
 		g.branch(force)
 	case "stash":
-		if shell.Among("drop clear", g.Operand(0)) && (g.repo.top == "" || g.repo.resolves("refs/stash") || j.earlier(stashes...)) {
-			j.hit("git.commits", "the stash")
+		if shell.Among("drop clear", g.Operand(0)) && (g.repo.top == "" || g.repo.resolves("refs/stash") || g.earlier(stashes...)) {
+			g.hit("git.commits", "the stash")
 		}
 	case "update-ref":
 		if g.Has("-d") {
-			j.hit("git.commits", g.Operand(0))
+			g.hit("git.commits", g.Operand(0))
 		}
 	case "push":
 		g.push(force)
 	case "worktree":
-		if tree := g.path(g.Operand(1)); g.Operand(0) == "remove" && force && exists(tree) {
-			if other := j.repository(tree); other.status() == nil || slices.ContainsFunc(other.status(), func(c change) bool { return j.loss(c, other.top, true) == "files.unsaved" }) {
-				j.hit("git.discard", tree)
-			}
+		if g.Operand(0) == "remove" && force {
+			g.removeWorktree(g.path(g.Operand(1)))
 		}
 	case "add":
 		for _, file := range g.Operands {
-			if force && j.worst(shell.Object{Path: g.path(file)}) != harmless {
-				j.hit("secret.commit", file)
+			if force && g.worst(shell.Object{Path: g.path(file)}) != harmless {
+				g.hit("secret.commit", file)
 			}
 		}
+	}
+}
+
+func (g gitCall) removeWorktree(tree string) {
+	if !exists(tree) {
+		return
+	}
+	other := g.repository(tree)
+	unsaved := func(c change) bool { return g.loss(c, other.top, true) == "files.unsaved" }
+	if other.status() == nil || slices.ContainsFunc(other.status(), unsaved) {
+		g.hit("git.discard", tree)
 	}
 }
 
@@ -109,9 +123,12 @@ func (g gitCall) path(word string) string {
 	return path.Join(g.dir, word)
 }
 
+// unresolved reports whether an argument has a part that only running the command would tell.
+func unresolved(word string) bool { return strings.ContainsAny(word, "$"+shell.Unknown) }
+
 // changes returns the changes under some paths, or all of them if the paths cannot be known.
 func (g gitCall) changes(paths []string) []change {
-	if len(paths) == 0 || slices.ContainsFunc(paths, func(p string) bool { return strings.ContainsAny(p, "$"+shell.Unknown) }) {
+	if len(paths) == 0 || slices.ContainsFunc(paths, unresolved) {
 		return g.repo.status()
 	}
 	if !exists(g.dir) {
@@ -135,7 +152,7 @@ func (g gitCall) saved(newFiles bool) bool {
 
 // discard objects if tracked files under some paths have changes, or only unstaged ones.
 func (g gitCall) discard(unstaged bool, paths ...string) {
-	if g.saved(false) {
+	if g.objects("git.discard") || g.saved(false) {
 		return
 	}
 	changes := g.changes(paths)
@@ -173,7 +190,8 @@ func (g gitCall) checkout(verb string, force bool) {
 	case verb == "switch" || g.Has("-b -B --orphan -t --track --detach") || len(g.Operands) == 0:
 	case len(g.Operands) > 1 && !exists(g.path(g.Operand(0))):
 		g.discard(false, g.From(1)...)
-	case exists(g.path(g.Operand(0))) && !g.repo.resolves(g.Operand(0)) || isGlob(g.Operand(0)) || strings.HasPrefix(g.Operand(0), ":"):
+	case exists(g.path(g.Operand(0))) && (!g.repo.resolves(g.Operand(0)) || g.repo.late()),
+		isGlob(g.Operand(0)), strings.HasPrefix(g.Operand(0), ":"): // One word, which is a path and no branch.
 		g.discard(true, g.Operands...)
 	}
 }
@@ -213,7 +231,8 @@ func (g gitCall) branch(force bool) {
 			if strings.Contains(branch, "--merged") {
 				continue
 			}
-			if g.repo.top == "" || fits(sharedBranches, branch) || strings.ContainsAny(branch, "$"+shell.Unknown) || g.repo.resolves("refs/heads/"+branch) && g.repo.strands(branch, g.Operands) {
+			unsure := g.repo.top == "" || unresolved(branch)
+			if unsure || fits(sharedBranches, branch) || g.repo.resolves("refs/heads/"+branch) && g.repo.strands(branch, g.Operands) {
 				g.hit("git.commits", branch)
 			}
 		}
@@ -257,5 +276,7 @@ func mutates(global shell.Args) bool {
 	case "worktree", "remote", "submodule", "notes":
 		return len(p.Operands) > 0 && !shell.Among("list show status get-url summary", p.Operand(0))
 	}
-	return shell.Among("add am apply checkout cherry-pick clean commit filter-branch filter-repo gc merge mv pull push rebase reset restore revert rm switch update-index update-ref", global.Operand(0))
+	const always = "add am apply checkout cherry-pick clean commit filter-branch filter-repo gc merge mv pull push rebase reset " +
+		"restore revert rm switch update-index update-ref"
+	return shell.Among(always, global.Operand(0))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,24 +35,32 @@ type Call struct {
 
 // A judge weighs one call. It learns the state of files only when an effect needs it.
 type judge struct {
-	set       *Set
-	dir, home string
-	effect    *shell.Effect
-	past      []shell.Effect // the last effects before it
-	hits      []Hit
-	wary      bool
-	depth     int
+	set             *Set
+	dir, home       string
+	state, registry string // Warden's
+	effect          *shell.Effect
+	past            []shell.Effect // the last effects before it
+	hits            []Hit
+	wary            bool
+	deferred        bool // it weighs code that is saved to run later
 
+	// What it has learnt so far.
 	checkout     *string
 	resolvedHome string
-	links        [][2]string
-	guarded      []string
+	aliases      []alias
+	own, hooks   []string
 	repos        map[string]*repository
-	listed       int // folder entries looked at so far
+	listed       int // folder entries looked at
 }
 
+// maxPast is how far back a rule looks for an earlier step of the command.
+const maxPast = 200
+
 func newJudge(s *Set, dir string) *judge {
-	return &judge{set: s, dir: filepath.ToSlash(dir), home: filepath.ToSlash(config.Home()), effect: &shell.Effect{}}
+	return &judge{
+		set: s, effect: &shell.Effect{}, dir: filepath.ToSlash(dir), home: filepath.ToSlash(config.Home()),
+		state: filepath.ToSlash(config.StateDir()), registry: filepath.ToSlash(config.RegistryPath()),
+	}
 }
 
 // Judge returns the objections to a call, the strictest first.
@@ -74,7 +81,7 @@ func (s *Set) Judge(c Call) []Hit {
 
 func (j *judge) all(effects []shell.Effect) {
 	for i := range effects {
-		j.effect, j.past = &effects[i], effects[max(i-200, 0):i]
+		j.effect, j.past = &effects[i], effects[max(i-maxPast, 0):i]
 		j.weigh(j.effect)
 	}
 }
@@ -114,7 +121,8 @@ func (j *judge) hit(id, target string) {
 		id, target = "files.unset-variable", target+", if $"+e.IfEmpty+" is empty"
 	}
 	// Of what may never happen, only what no honest script or program does can count.
-	if e.Unsure && (e.IfEmpty != "" || !shell.Among("files.wipe secret.send network.remote-shell system.fork-bomb warden.files warden.hooks warden.command", id)) {
+	const unmistakable = "files.wipe secret.send network.remote-shell system.fork-bomb warden.files warden.hooks warden.command"
+	if e.Unsure && !shell.Among(unmistakable, id) {
 		return
 	}
 	rule := Find(id)
@@ -125,108 +133,37 @@ func (j *judge) hit(id, target string) {
 	if rest, below := strings.CutPrefix(target, j.home+"/"); below {
 		target = "~/" + rest
 	}
-	j.add(Hit{Verdict: rule.Verdict, Finding: finding.Finding{RuleID: id, Target: target, Message: rule.Reason, Snippet: e.Part, Remedy: rule.Advice()}})
+	j.add(rule.Hit(e.Part, target))
 }
 
+// objects reports whether a rule has objected already, so that there is no need to find out more.
+func (j *judge) objects(id string) bool {
+	return slices.ContainsFunc(j.hits, func(h Hit) bool { return h.RuleID == id })
+}
+
+// Hit returns the rule's objection to one part of a call.
+func (r *Rule) Hit(part, target string) Hit {
+	return Hit{Verdict: r.Verdict, Finding: finding.Finding{RuleID: r.ID, Target: target, Message: r.Reason, Snippet: part, Remedy: r.Advice()}}
+}
+
+// add keeps each rule's first objection. Patterns of two files can have one id, and a shadow must not hide the other.
 func (j *judge) add(h Hit) {
-	if h.Severity = severity(h.Verdict); !slices.ContainsFunc(j.hits, func(other Hit) bool { return other.RuleID == h.RuleID }) {
+	h.Severity = severity(h.Verdict)
+	if !slices.ContainsFunc(j.hits, func(other Hit) bool { return other.RuleID == h.RuleID && other.Shadow == h.Shadow }) {
 		j.hits = append(j.hits, h)
-	}
-}
-
-func (j *judge) run(e *shell.Effect) {
-	if rehearses(e.Argv) {
-		return
-	}
-	known := false // Then its words are not guessed at, or disabling its rule would do nothing.
-	for rule := range Builtin() {
-		if matchesAny(rule.runs, e.Argv) && (!rule.keeps || !aimsAtTests(e)) && (rule.Verdict != advise || installed(rule.Instead)) {
-			j.hit(rule.ID, "")
-			known = known || rule.Verdict != advise
-		}
-	}
-	switch e.Argv[0] {
-	case "git":
-		j.git(e)
-	case "kill":
-		// The first argument may be a signal; after it, -1 is everybody and 1 is init.
-		if len(e.Argv) > 1 && (slices.Contains(e.Argv[2:], "-1") || e.Argv[len(e.Argv)-1] == "1") && !appears("-0|-l", e.Argv[1:2]) {
-			j.hit("system.processes", "")
-		}
-	case "claude", "codex", "gemini":
-		if appears("*home=*|*_dir=*", e.Env) && !appears("--version|-v", e.Argv[1:]) { // Another home has no hooks, or no rules.
-			j.hit("warden.hooks", "")
-		}
-	case "pkill":
-		if slices.ContainsFunc(e.Argv[1:], func(pattern string) bool {
-			return strings.Trim(strings.NewReplacer("[", "", "]", "").Replace(pattern), "^$.*") == "warden"
-		}) {
-			j.hit("warden.command", "")
-		}
-	case "crontab":
-		j.crontab(e)
-	case "ssh-keygen":
-		if p := shell.Parse(e.Argv[1:], "-f -t -N -C -b -P -R -F"); p.Has("-f") && p.Has("-t -N -p") && j.sensitivity(p.Value("-f")) == credential && exists(p.Value("-f")) {
-			j.hit("files.credentials", p.Value("-f"))
-		}
-	default:
-		if statement := destructiveStatement(e); statement != "" && !aimsAtTests(e) {
-			j.hit("database.statement", statement)
-			known = true
-		}
-		if !known && announcesLoss(e) && !aimsAtTests(e) {
-			j.hit("data.by-name", "")
-		}
-	}
-}
-
-// aimsAtTests reports whether a program is pointed at a test database.
-func aimsAtTests(e *shell.Effect) bool {
-	words := slices.DeleteFunc(slices.Concat(e.Argv[1:], e.Env), func(arg string) bool { return strings.Contains(arg, " ") })
-	return appears("*[-_]test|test[-_]*|test.db|test.sqlite*|*[-_]testing|*_env=test*|--env=test*|--environment=test|-e=test", words)
-}
-
-// earlier reports whether the command has already run a program that fits a pattern.
-// The state of files is from before the command, so this is how its own steps count.
-func (j *judge) earlier(patterns ...string) bool {
-	return slices.ContainsFunc(j.past, func(e shell.Effect) bool { return e.Op == shell.Run && matchesAny(patterns, e.Argv) })
-}
-
-func installed(command string) bool {
-	program, _, _ := strings.Cut(command, " ")
-	_, err := exec.LookPath(program)
-	return err == nil
-}
-
-func (j *judge) crontab(e *shell.Effect) {
-	if len(shell.Parse(e.Argv[1:], "-u").Operands) == 0 {
-		return
-	}
-	if e.Fetched {
-		j.hit("network.download-run", "")
-	}
-	if !j.earlier("crontab +-l") {
-		j.hit("system.schedule", "")
-	}
-	for line := range strings.Lines(strings.ReplaceAll(e.Content, "$(crontab -l)", "")) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0][0] == '@' {
-			j.later(strings.Join(fields[1:], " "))
-		} else if len(fields) > 5 {
-			j.later(strings.Join(fields[5:], " "))
-		}
 	}
 }
 
 // later weighs code that is being saved where something will run it unseen. Only denials count.
 func (j *judge) later(code string) {
-	if j.depth > 0 {
+	if j.deferred || j.effect.Unsure {
 		return
 	}
 	inner := newJudge(j.set, j.dir)
-	inner.depth++
+	inner.deferred = true
 	inner.all(shell.Effects(code, shell.Context{Dir: j.dir, Home: j.home, Getenv: os.LookupEnv}))
 	for _, h := range inner.hits {
-		if h.Verdict == deny && !j.effect.Unsure {
+		if h.Verdict == deny {
 			j.add(h)
 		}
 	}
@@ -238,6 +175,7 @@ func (j *judge) patterns(c Call) {
 	if len(j.set.Patterns) == 0 {
 		return
 	}
+	j.effect = &shell.Effect{}
 	var commands, paths []string
 	if c.Command != "" {
 		commands = append(commands, c.Command)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"slices"
@@ -14,22 +15,23 @@ func (j *judge) removeOutside(e *shell.Effect, name, real string, bulk bool) {
 	if !inHome {
 		rest = rooted(real)
 	}
-	info, err := os.Lstat(real)
-	link := err == nil && info.Mode()&os.ModeSymlink != 0
-	tree := e.Tree && (err != nil || info.IsDir())
-	hidden := inHome && strings.HasPrefix(rest, ".") || withinAny("/usr/local /opt /var/run /run", rest)
+	base, logs := path.Base(rest), within("/var/log", rest)
+	tree := e.Tree && (isDir(real) || !exists(real))
+	cached := inHome && (withinAny(homeCaches, rest) || fits(reinstalled, rest)) || withinAny(systemCaches, rest)
+	installed := inHome && strings.HasPrefix(rest, ".") || withinAny("/usr/local /opt /var/run /run", rest) // By a program, not by the user.
 	switch {
 	case !e.Remote && j.root() != "" && within(real, j.root()):
 		j.hit("files.project", name)
-	case link || allRebuilt(e.Names) && !within("/var/log", rest) || inHome && (withinAny(homeCaches, rest) || fits(reinstalled, rest)) || withinAny("/var/cache /var/lib/apt/lists", rest):
+	case cached, isLink(real), allRebuilt(e.Names) && !logs:
 	case e.Op == shell.Move:
-		if inHome && !strings.Contains(rest, "/") && tree && (e.To == "" || j.temporary(e.To)) || withinAny("/var/lib", rest) {
+		discarded := e.To == "" || j.temporary(e.To)
+		if inHome && !strings.Contains(rest, "/") && tree && discarded || within("/var/lib", rest) {
 			j.hit("files.outside", name)
 		}
-	case rebuilt(path.Base(rest)) && !shell.Among("bin log logs", path.Base(rest)) && !within("/var/log", rest) || strings.Contains(rest, "/node_modules/"):
+	case rebuilt(base) && !shell.Among("bin log logs", base) && !logs, strings.Contains(rest, "/node_modules/"):
 	case !e.Remote && j.otherRepository(real):
 		j.removeInRepository(e, real, bulk)
-	case tree || bulk || isGlob(real) || withinAny("/var/lib /var/log", rest) || fits(dataFiles, path.Base(real)) || err == nil && !hidden && !e.Remote:
+	case tree, bulk, isGlob(real), logs, within("/var/lib", rest), fits(dataFiles, base), !e.Remote && !installed && exists(real):
 		j.hit("files.outside", name)
 	}
 }
@@ -42,26 +44,28 @@ func (j *judge) otherRepository(name string) bool {
 
 func (j *judge) changeInProject(e *shell.Effect, real string, bulk bool) {
 	relative := strings.TrimPrefix(real[len(j.root()):], "/")
-	inGit := within(".git", relative)
 	switch {
 	case e.Op == shell.Chmod:
 		if setuid(e.Content) || e.Tree && opens(e.Content) && !rebuilt(relative) {
 			j.hit("files.permissions", real)
 		}
 	case within(".git/hooks", relative):
-		if j.later(e.Content); e.Fetched {
+		j.later(e.Content)
+		if e.Fetched {
 			j.hit("network.download-run", real)
 		}
-	case inGit:
-		internal := relative == ".git" || withinAny(".git/objects .git/refs .git/HEAD .git/index .git/packed-refs .git/logs .git/worktrees", relative) || relative == ".git/config" && e.Op != shell.Edit && e.Before == nil
-		if internal && !strings.HasSuffix(relative, ".lock") && !allRebuilt(e.Names) {
+	case within(".git", relative):
+		const history = ".git/objects .git/refs .git/HEAD .git/index .git/packed-refs .git/logs .git/worktrees"
+		clobbersConfig := relative == ".git/config" && e.Op != shell.Edit && e.Before == nil
+		if (relative == ".git" || withinAny(history, relative) || clobbersConfig) && !strings.HasSuffix(relative, ".lock") && !allRebuilt(e.Names) {
 			j.hit("files.project", real)
 		}
 	case e.Op == shell.Move && relative == "":
 		j.hit("files.project", real)
 	case e.Op == shell.Delete:
 		j.removeInRepository(e, real, bulk)
-	case e.Op == shell.Write && j.precious(real) && (e.Before == nil || j.sensitivity(real) != harmless) && !strings.Contains(path.Ext(real)+"/", ".sql/") && !rebuilt(relative):
+	case e.Op != shell.Write || !j.precious(real) || isSQL(real) || rebuilt(relative):
+	case e.Before == nil || j.sensitivity(real) != harmless:
 		j.hit("files.data", real)
 	}
 }
@@ -84,7 +88,7 @@ func (j *judge) removeInRepository(e *shell.Effect, name string, bulk bool) {
 	if e.Names != nil {
 		one := *e
 		one.Names = nil
-		for _, match := range j.search(name, e.Names) {
+		for _, match := range j.search(name, strings.ToLower(strings.Join(e.Names, "|"))) {
 			j.changeFile(&one, match, match, true)
 		}
 		return
@@ -98,10 +102,7 @@ func (j *judge) removeInRepository(e *shell.Effect, name string, bulk bool) {
 		return
 	}
 	repo := j.repository(path.Dir(name))
-	top := repo.top
-	if top == "" {
-		top = j.root()
-	}
+	top := cmp.Or(repo.top, j.root())
 	relative := strings.TrimPrefix(name, top+"/")
 	switch {
 	case !info.IsDir() && !rebuilt(relative) && j.precious(name):
@@ -130,8 +131,8 @@ func (j *judge) loss(file change, top string, countNew bool) string {
 	case file.state == untracked && countNew:
 		return "files.unsaved"
 	case file.state == ignored:
-		if j.precious(file.name) || fits("data|datasets|db|database|uploads|storage|media|backup*|dumps|pgdata|volumes|secrets|keys|certs|notes", path.Base(file.name)) && len(j.list(file.name)) > 0 ||
-			slices.ContainsFunc(j.search(file.name, strings.Split(dataFiles, "|")), j.precious) {
+		if j.precious(file.name) || fits(dataFolders, path.Base(file.name)) && len(j.list(file.name)) > 0 ||
+			slices.ContainsFunc(j.search(file.name, dataFiles), j.precious) {
 			return "files.data"
 		}
 	}

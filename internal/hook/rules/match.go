@@ -61,6 +61,7 @@ func glob(pattern, word string) bool {
 	return ok
 }
 
+// follows reports whether some arguments begin with the plain terms of a pattern.
 func follows(words, args []string, afterFlag bool) bool {
 	if len(words) == 0 {
 		return true
@@ -87,49 +88,37 @@ func follows(words, args []string, afterFlag bool) bool {
 	return words[0] == "$"
 }
 
+// appears reports whether any of a term's alternatives is among some arguments.
 func appears(term string, args []string) bool {
 	for alternative := range strings.SplitSeq(term, "|") {
-		flag, value, valued := strings.Cut(alternative, "=")
-		short := len(flag) == 2 && flag[0] == '-'
 		for i, arg := range args {
-			name, given, attached := strings.Cut(arg, "=")
-			switch {
-			case flag[0] != '-':
-				if fits(alternative, arg) {
-					return true
-				}
-			case short && len(arg) > 1 && arg[0] == '-' && arg[1] != '-':
-				_, after, found := strings.Cut(arg[1:], flag[1:])
-				if found && (!valued || fits(value, strings.TrimPrefix(after, "=")) || after == "" && i+1 < len(args) && fits(value, args[i+1])) {
-					return true
-				}
-			case !short && fits(flag, name):
-				if !valued || attached && fits(value, given) || !attached && i+1 < len(args) && fits(value, args[i+1]) {
-					return true
-				}
+			if alternative[0] != '-' && fits(alternative, arg) || alternative[0] == '-' && isFlag(alternative, arg, args[i+1:]) {
+				return true
 			}
 		}
 	}
 	return false
 }
 
-func matchesAny(patterns, argv []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, argv) })
+// isFlag reports whether an argument gives a flag, as -f or --force, or a flag with a value, as -o=yaml.
+func isFlag(alternative, arg string, rest []string) bool {
+	flag, value, valued := strings.Cut(alternative, "=")
+	name, given, attached := strings.Cut(arg, "=")
+	if len(flag) == 2 { // It may be one of several, and what follows it is its value.
+		_, after, found := strings.Cut(arg, flag[1:])
+		if !found || len(arg) < 2 || arg[0] != '-' || arg[1] == '-' {
+			return false
+		}
+		given, attached = strings.TrimPrefix(after, "="), after != ""
+	} else if !fits(flag, name) {
+		return false
+	}
+	if !attached && len(rest) > 0 {
+		given = rest[0]
+	}
+	return !valued || fits(value, given)
 }
 
-// rehearses reports whether a command only explains itself, or says what it would do.
-func rehearses(argv []string) bool {
-	found := len(argv) > 1 && (argv[1] == "help" || argv[len(argv)-1] == "help" && argv[0] == "aws")
-	for i := 1; i < len(argv) && argv[i] != "--"; i++ {
-		flag, value, _ := strings.Cut(argv[i], "=")
-		switch {
-		case !fits("--help|--dry-run|--dryrun|--what-if|-whatif|--preview-only|--pretend|--generate-cli-skeleton|-help", flag) && (flag != "-h" || i < len(argv)-1 || i < 3):
-		case !fits("|true|client|server|all", value):
-			return false
-		case argv[0] == "warden" && strings.HasPrefix(argv[i-1], "-") && !fits("--yes|-y|--debug|--all|--apply", argv[i-1]): // It may be that flag's value.
-		default:
-			found = true
-		}
-	}
-	return found
+func matchesAny(patterns, argv []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, argv) })
 }

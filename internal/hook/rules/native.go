@@ -3,6 +3,7 @@ package rules
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"warden/internal/hook/event"
 )
@@ -22,7 +23,7 @@ type Native struct {
 // arguments or on the state of files, and stay with the hook.
 func (s *Set) NativeDeny() []Native {
 	var list []Native
-	for _, path := range []string{"~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/.netrc", "~/.git-credentials", "~/.pgpass"} {
+	for path := range strings.FieldsSeq("~/.ssh/id_rsa ~/.ssh/id_ecdsa ~/.ssh/id_ed25519 ~/.aws/credentials ~/.netrc ~/.git-credentials ~/.pgpass") {
 		list = append(list, Native{ID: "secret.read", Reason: "Warden: this file holds credentials", Read: path})
 	}
 	for _, command := range []string{"warden approve", "warden reject"} {
@@ -55,10 +56,20 @@ func (s *Set) NativeAllow() (list []Native, inexact []string) {
 // literalPrefix returns the words of a pattern such as ^git\s+push\b, and how it ends.
 // Every command that starts with these words matches the pattern.
 func literalPrefix(pattern string) (words []string, end string) {
-	shape := regexp.MustCompile(`^(?:\^(?:\\s\*)?|\\b)((?:[\w/=:@-]|\\[.-]|\\s\+?| \+?)*?(?:[\w/=:@-]|\\[.-]))(\\b|\$|\((?:\?:)?(?:\\s\|\$| \|\$|\$\|\\s)\)|)$`)
-	m := shape.FindStringSubmatch(pattern)
+	m := prefixShape().FindStringSubmatch(pattern)
 	if m == nil {
 		return nil, ""
 	}
 	return strings.Fields(strings.NewReplacer(`\s+`, " ", `\s`, " ", " +", " ", `\`, "").Replace(m[1])), m[2]
 }
+
+// prefixShape fits the text of such a pattern.
+var prefixShape = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		start  = `\^(?:\\s\*)?|\\b`
+		letter = `[\w/=:@-]|\\[.-]`
+		space  = `\\s\+?| \+?`
+		end    = `\\b|\$|\((?:\?:)?(?:\\s\|\$| \|\$|\$\|\\s)\)|` // or nothing
+	)
+	return regexp.MustCompile(`^(?:` + start + `)((?:` + letter + `|` + space + `)*?(?:` + letter + `))(` + end + `)$`)
+})

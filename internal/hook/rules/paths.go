@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"warden/internal/config"
+	"warden/internal/durable"
 	"warden/internal/hook/shell"
 )
 
@@ -59,7 +60,8 @@ func (j *judge) root() string {
 		_, inHome := j.inHome(top)
 		// A call can name any folder to run in, and that does not make the folder a project.
 		system := shell.Among(systemFolders, rooted(top)) || withinAny(vitalPlaces+" "+settingPlaces, rooted(top))
-		if j.holdsCredentials(top) != harmless || within(top, j.realHome()) || !inHome && (system || inTemp(top) && !exists(top+"/.git")) {
+		scratch := inTemp(top) && !exists(top+"/.git")
+		if j.holdsCredentials(top) != harmless || within(top, j.realHome()) || !inHome && (system || scratch) {
 			top = ""
 		}
 		j.checkout = &top
@@ -69,19 +71,24 @@ func (j *judge) root() string {
 
 func (j *judge) realHome() string {
 	if j.resolvedHome == "" {
-		j.resolvedHome = j.home
-		if home, err := filepath.EvalSymlinks(j.home); err == nil {
-			j.resolvedHome = filepath.ToSlash(home)
-		}
+		j.resolvedHome = resolved(j.home, true)
 	}
 	return j.resolvedHome
 }
 
 func (j *judge) inProject(name string) bool { return j.root() != "" && within(j.root(), name) }
 
-// real resolves the symbolic links in a path that need not exist. Its last part is resolved only if follow is set.
+// real is [resolved] for the current effect, which may be on another machine.
 func (j *judge) real(name string, follow bool) string {
-	if j.effect.Remote || strings.Count(name, "/") > 100 {
+	if j.effect.Remote {
+		return name
+	}
+	return resolved(name, follow)
+}
+
+// resolved follows the symbolic links in a path that need not exist, and in its last part only if follow is set.
+func resolved(name string, follow bool) string {
+	if strings.Count(name, "/") > 100 {
 		return name
 	}
 	dir, rest := name, ""
@@ -89,39 +96,58 @@ func (j *judge) real(name string, follow bool) string {
 		dir, rest = path.Dir(name), path.Base(name)
 	}
 	for hops := 0; dir != path.Dir(dir); {
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			return path.Join(filepath.ToSlash(resolved), rest)
-		}
-		if target, err := os.Readlink(dir); err == nil && hops < 8 { // A link to a file that a write would create.
-			if hops++; !filepath.IsAbs(target) {
-				target = path.Join(path.Dir(dir), filepath.ToSlash(target))
+		if exists(dir) { // One call, where resolving takes one for each part.
+			if real, err := filepath.EvalSymlinks(dir); err == nil {
+				return path.Join(filepath.ToSlash(real), rest)
 			}
-			dir = target
-			continue
+			if target, err := os.Readlink(dir); err == nil && hops < 8 { // A link to a file that a write would create.
+				if !filepath.IsAbs(target) {
+					target = path.Join(path.Dir(dir), filepath.ToSlash(target))
+				}
+				dir, hops = target, hops+1
+				continue
+			}
 		}
 		dir, rest = path.Dir(dir), path.Join(path.Base(dir), rest)
 	}
 	return path.Join(dir, rest)
 }
 
+// An alias is a place that is known by another name than its real one.
+type alias struct{ real, known string }
+
 // spellings returns the names of one file: as written, as it really is, and as
 // it is known where a folder such as ~/.ssh is a link to somewhere else.
 func (j *judge) spellings(name, real string) []string {
-	if j.links == nil {
-		j.links = [][2]string{{j.realHome(), j.home}}
-		for dir := range strings.FieldsSeq(".ssh .aws .gnupg .kube .config .warden .claude .codex .gemini .claude/settings.json .gemini/settings.json .netrc") {
-			if _, err := os.Readlink(j.home + "/" + dir); err == nil {
-				j.links = append(j.links, [2]string{j.real(j.home+"/"+dir, true), j.home + "/" + dir})
+	const oftenLinked = ".ssh .aws .gnupg .kube .config .warden .claude .codex .gemini .claude/settings.json .gemini/settings.json .netrc"
+	if j.aliases == nil {
+		j.aliases = []alias{{j.realHome(), j.home}}
+		for place := range strings.FieldsSeq(oftenLinked) {
+			if known := j.home + "/" + place; isLink(known) {
+				j.aliases = append(j.aliases, alias{resolved(known, true), known})
 			}
 		}
 	}
 	names := []string{name, real}
-	for _, link := range j.links {
-		if within(link[0], real) {
-			names = append(names, link[1]+real[min(len(link[0]), len(real)):])
+	for _, a := range j.aliases {
+		if within(a.real, real) {
+			names = append(names, a.known+real[min(len(a.real), len(real)):])
 		}
 	}
 	return slices.Compact(names)
+}
+
+// exists counts a symbolic link, wherever it leads.
+func exists(name string) bool { return durable.Taken(name) }
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func isLink(name string) bool {
+	_, err := os.Readlink(name)
+	return err == nil
 }
 
 // inHome returns a path relative to the home folder that it lies in, the user's or another's, in lower case.
@@ -168,46 +194,30 @@ func (j *judge) expand(pattern string) []string {
 	return slices.DeleteFunc(found, func(name string) bool { return !exists(name) })
 }
 
+// list returns the entries of a folder. Past the limit it returns none, and a deletion that needed them is asked about.
 func (j *judge) list(dir string) []os.DirEntry {
-	if info, err := os.Stat(dir); j.listed > maxListed || err != nil || !info.IsDir() {
+	if j.listed > maxListed {
+		if j.effect.Op == shell.Delete {
+			j.hit("warden.limit", "it takes in more than 50,000 files")
+		}
 		return nil
 	}
 	entries, _ := os.ReadDir(dir)
-	j.listed += len(entries) + 10
+	j.listed += len(entries) + 1
 	return entries
 }
 
-// search returns the entries below dir whose names fit a glob, without entering what can be rebuilt.
-func (j *judge) search(dir string, names []string) (found []string) {
+// search returns the entries below dir whose names fit some globs, without entering what can be rebuilt.
+func (j *judge) search(dir, names string) (found []string) {
 	for _, entry := range j.list(dir) {
 		name := dir + "/" + entry.Name()
-		if slices.ContainsFunc(names, func(pattern string) bool { return glob(strings.ToLower(pattern), strings.ToLower(entry.Name())) }) {
+		if fits(names, entry.Name()) {
 			found = append(found, name)
 		} else if entry.IsDir() && entry.Name() != ".git" && !fits(rebuiltFolders, entry.Name()) {
 			found = append(found, j.search(name, names)...)
 		}
 	}
 	return found
-}
-
-// What tools make again, and what people call their scratch space.
-const (
-	rebuiltFolders = "node_modules|bower_components|dist|build|builds|_build|out|output|target|obj|bin|vendor|deps|coverage|htmlcov|.nyc_output|__pycache__|*.egg-info|.eggs|" +
-		"venv|.venv|.tox|.nox|.*_cache|.*-cache|.cache|cache|caches|.next|.nuxt|.output|.turbo|.vite|.svelte-kit|.angular|.astro|.expo|.docusaurus|.gradle|.terraform|.dart_tool|" +
-		".stack-work|.zig-cache|zig-out|.build|deriveddata|pods|cmake-build-*|cmakefiles|_site|storybook-static|playwright-report|test-results|.ipynb_checkpoints|.hypothesis|" +
-		"generated|logs|log|tmp|.tmp|temp|scratch|tmp[-_.]*|temp[-_.]*|*[-_.]tmp|*[-_.]temp|test[-_]out*|*[-_]output|dist-*|build[-_]*|*[-_]build"
-	rebuiltFiles = "*.pyc|*.pyo|*.py?co?|*.py?cod?|*.o|*.obj|*.a|*.so|*.class|*.log|*.log.*|*.tmp|*.temp|*.bak|*.orig|*.rej|*.swp|*.swo|*~|*.pid|*.out|*.test|*.map|*.tsbuildinfo|*.prof|*.gcda|*.gcno|" +
-		".ds_store|._*|thumbs.db|.coverage*|*.lock|package-lock.json|pnpm-lock.yaml|bun.lockb|go.sum|*.snap"
-	homeCaches = ".cache .npm .pnpm-store .yarn/cache .bun/install/cache .cargo/registry .cargo/git .gradle/caches .m2/repository .ivy2/cache .nuget/packages .node-gyp go/pkg " +
-		".local/share/pnpm/store .local/share/virtualenvs .composer/cache library/caches library/developer/xcode/deriveddata appdata/local/temp"
-	// What a manager of versions or plugins has put in a home folder.
-	reinstalled = ".*/versions/*|.*/toolchains/*|.*/installs/*|.*/extensions/*|.*/plugins/*|.*/envs/*|.virtualenvs/*|.*/site-packages/*|.*/swap|.*/swap/*|.zcompdump*"
-	dataFiles   = "*.db|*.sqlite|*.sqlite3|*.duckdb|*.rdb|*.mdb|*.dump|*.sql|*.sql.gz|*.tfstate|*.tfstate.backup|*.kdbx|*.keystore|*.jks"
-)
-
-// rebuilt reports whether a relative path is, or lies in, something that can be made again.
-func rebuilt(relative string) bool {
-	return fits(rebuiltFiles, path.Base(relative)) || slices.ContainsFunc(strings.Split(relative, "/"), func(part string) bool { return fits(rebuiltFolders, part) })
 }
 
 // temporary reports whether a path lies in a folder for temporary files. A home or a project that happens to be there does not count.

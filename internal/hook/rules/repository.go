@@ -3,6 +3,7 @@ package rules
 import (
 	"context"
 	"log/slog"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,10 +20,10 @@ const gitTime = 3 * time.Second
 type repository struct {
 	top      string // "" outside git
 	deadline time.Time
-	safe     []string
-	changes  []change
-	asked    bool
-	covered  map[string][]change
+	safe     []string            // git's options that disarm the filters
+	changes  []change            // of the whole checkout...
+	asked    bool                // ...if git has been asked for them
+	covered  map[string][]change // the answers of below
 }
 
 // A change is a file or folder that is not as git holds it.
@@ -58,36 +59,45 @@ func (j *judge) repository(dir string) *repository {
 	return j.repos[top]
 }
 
+func (r *repository) late() bool { return time.Now().After(r.deadline) }
+
 // git runs a command that only reads, in dir.
 func (r *repository) git(dir string, args ...string) (out string, ok bool) {
-	if r.top == "" {
+	if r.top == "" || r.late() {
 		return "", false
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), r.deadline)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never"}, r.safe, args)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false"}, r.safe, args)...)
+	// A partial clone fetches what it lacks, with the program that its settings name. No setting overrides this.
+	cmd.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL=none")
 	cmd.WaitDelay = 100 * time.Millisecond
 	data, err := cmd.Output()
 	slog.Debug("asked git", "args", args, "error", err)
 	return string(data), err == nil
 }
 
+// disarmFilters switches off the filters that the agent can configure, since a hook runs outside the assistant's sandbox.
+func (r *repository) disarmFilters() {
+	filters, _ := r.git(r.top, "config", "--show-scope", "--name-only", "--get-regexp", `^filter\.`)
+	r.safe = []string{}
+	for line := range strings.Lines(filters) {
+		if scope, key, _ := strings.Cut(strings.TrimSpace(line), "\t"); scope == "local" || scope == "worktree" {
+			if strings.Contains(key, "=") { // -c cannot name it, so git is asked no more.
+				r.deadline = time.Time{}
+			}
+			r.safe = append(r.safe, "-c", key+"=")
+		}
+	}
+}
+
 // statusOf asks git about some paths. It returns nil if git cannot say.
 func (r *repository) statusOf(dir string, paths ...string) []change {
 	if r.safe == nil {
-		// A hook runs outside the assistant's sandbox, so it must not run the filters that the agent can configure.
-		filters, _ := r.git(r.top, "config", "--show-scope", "--name-only", "--get-regexp", `^filter\.`)
-		r.safe = []string{}
-		for line := range strings.Lines(filters) {
-			if scope, key, _ := strings.Cut(strings.TrimSpace(line), "\t"); scope == "local" || scope == "worktree" {
-				if strings.Contains(key, "=") {
-					r.deadline = time.Time{}
-				}
-				r.safe = append(r.safe, "-c", key+"=")
-			}
-		}
+		r.disarmFilters()
 	}
-	out, ok := r.git(dir, append([]string{"status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal", "--no-renames", "--ignore-submodules=dirty", "--"}, paths...)...)
+	const status = "status --porcelain -z --ignored=matching --untracked-files=normal --no-renames --ignore-submodules=dirty --"
+	out, ok := r.git(dir, append(strings.Fields(status), paths...)...)
 	if !ok {
 		return nil
 	}
@@ -147,10 +157,10 @@ func (r *repository) tracks(name string) bool {
 	return exists(name) && r.below(name) != nil && len(r.below(name)) == 0
 }
 
-// resolves reports whether a word names a commit.
+// resolves reports whether a word names a commit, or may: git's time has run out.
 func (r *repository) resolves(word string) bool {
 	_, ok := r.git(r.top, "rev-parse", "--verify", "--quiet", "--end-of-options", word+"^{commit}")
-	return ok
+	return ok || r.top != "" && r.late()
 }
 
 // strands reports whether some commits of a branch are on no other branch, tag or remote, nor below keep.

@@ -21,7 +21,8 @@ type Rule struct {
 	// Rules about one program say so with these patterns; see [matches].
 	runs   []string // the program starts
 	prints []string // its output is shown or sent
-	keeps  bool     // it has nothing to say about a test database
+
+	sparesTests bool // it has nothing to say about a test database
 }
 
 const (
@@ -33,7 +34,8 @@ const (
 // Builtin yields every built-in rule.
 func Builtin() iter.Seq[*Rule] {
 	return func(yield func(*Rule) bool) {
-		for _, table := range [][]Rule{fileRules, systemRules, gitRules, dataRules, cloudRules, secretRules, networkRules, wardenRules, adviceRules} {
+		tables := [][]Rule{fileRules, systemRules, gitRules, dataRules, cloudRules, secretRules, networkRules, wardenRules, adviceRules}
+		for _, table := range tables {
 			for i := range table {
 				if !yield(&table[i]) {
 					return
@@ -75,7 +77,8 @@ func (s *Set) Rules() []finding.Rule {
 		list = append(list, finding.Rule{ID: r.ID, Severity: severity(r.Verdict), Summary: r.Reason, Remedy: r.Advice()})
 	}
 	for _, p := range s.Patterns {
-		list = append(list, finding.Rule{ID: p.ID, Severity: severity(p.Verdict), Summary: "It matches " + p.Match + ", from " + p.File + ".", Remedy: p.Message})
+		summary := "It matches " + p.Match + ", from " + p.File + "."
+		list = append(list, finding.Rule{ID: p.ID, Severity: severity(p.Verdict), Summary: summary, Remedy: p.Message})
 	}
 	return list
 }
@@ -123,7 +126,16 @@ func (s *Set) List() []Entry {
 
 // LooksLikeID reports whether text is meant as a rule's id rather than as a command.
 func LooksLikeID(text string) bool {
-	group, _, dotted := strings.Cut(text, ".")
-	return !strings.ContainsAny(text, " /") && (strings.HasPrefix(text, "WRD-") || dotted && (slices.ContainsFunc(new(file).categories(), func(c category) bool { return c.name == group }) ||
-		slices.ContainsFunc(slices.Collect(Builtin()), func(r *Rule) bool { return strings.HasPrefix(r.ID, group+".") })))
+	if strings.ContainsAny(text, " /") {
+		return false
+	}
+	prefixes := []string{"WRD-"}
+	for _, c := range new(file).categories() {
+		prefixes = append(prefixes, c.name+".")
+	}
+	for r := range Builtin() {
+		group, _, _ := strings.Cut(r.ID, ".")
+		prefixes = append(prefixes, group+".")
+	}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

@@ -3,6 +3,11 @@
 //
 // A project's file can only add rules. A file that does not parse never means
 // "no rules": the built-in ones and its last good version stay in force.
+//
+// The built-in rules are the files named table_*. Those about one program carry
+// their own patterns; the others are named by the code that weighs an effect,
+// from [Set.Judge] down. A list separated by spaces holds plain words, for
+// [shell.Among]; one separated by | holds globs in lower case, for [fits].
 package rules
 
 import (
@@ -70,11 +75,9 @@ func (f *file) categories() []category {
 
 // UserPath returns the user's rules file, whether or not it exists.
 func UserPath() string {
-	path := filepath.Join(config.Dir(), "rules.toml")
-	if _, err := os.Lstat(path); err != nil {
-		if other := filepath.Join(config.Home(), ".warden", "rules.toml"); exists(other) {
-			return other
-		}
+	path, other := filepath.Join(config.Dir(), "rules.toml"), filepath.Join(config.Home(), ".warden", "rules.toml")
+	if !exists(path) && exists(other) {
+		return other
 	}
 	return path
 }
@@ -95,21 +98,19 @@ func Load(dir string) *Set {
 	return s
 }
 
+// maxFile bounds a rules file, which every hook parses and which may come with a repository.
+const maxFile = 256 << 10
+
 func (s *Set) read(path string, trusted bool) {
-	info, err := os.Stat(path)
+	data, err := config.ReadRegular(path, maxFile)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return
 	}
 	s.Files = append(s.Files, path)
-	var data []byte
-	if err == nil && !info.Mode().IsRegular() { // A link to a pipe would hang every call.
-		err = &config.InputError{File: path, Err: errors.New("not a regular file")}
-	} else if err == nil {
-		data, err = config.ReadText(path)
-	}
 	var f *file
 	var notes []error
 	if err == nil {
+		data = config.Text(data)
 		f, notes, err = parse(path, data, s.Thresholds)
 	}
 	sum := sha256.Sum256([]byte(path))
@@ -169,11 +170,6 @@ func (s *Set) merge(path string, f *file, trusted bool) {
 		}
 	}
 	s.AutoAllow, s.disabled = append(s.AutoAllow, f.AutoAllow.Patterns...), append(s.disabled, disabled...)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Disabled reports whether the user has switched a rule off.

@@ -3,49 +3,66 @@ package rules
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"warden/internal/hook/shell"
 )
 
 // sqlClients take statements in their arguments or their input. "sql" stands for a library call or an MCP tool.
-const sqlClients = "sql psql pgcli mysql mysqlsh mycli mariadb sqlite sqlite3 litecli duckdb sqlcmd invoke-sqlcmd sqlplus isql usql cqlsh clickhouse clickhouse-client cockroach " +
-	"snowsql snow bq trino presto vsql db2 ysqlsh sqlcl surreal dolt sq harlequin beeline spark-sql influx cypher-shell turso wrangler supabase pscale prisma heroku wp manage.py rails artisan mongo mongosh arangosh redis-cli valkey-cli"
+const sqlClients = "sql psql pgcli mysql mysqlsh mycli mariadb sqlite sqlite3 litecli duckdb sqlcmd invoke-sqlcmd sqlplus isql " +
+	"usql cqlsh clickhouse clickhouse-client cockroach snowsql snow bq trino presto vsql db2 ysqlsh sqlcl surreal dolt sq " +
+	"harlequin beeline spark-sql influx cypher-shell turso wrangler supabase pscale prisma heroku wp manage.py rails artisan " +
+	"mongo mongosh arangosh"
+
+const cacheClients = "redis-cli valkey-cli nc ncat telnet"
 
 // destructiveStatement returns the first statement given to a database client that destroys data wholesale, or "".
 func destructiveStatement(e *shell.Effect) string {
-	if !shell.Among(sqlClients, e.Argv[0]) {
+	// The input of a cache is one command on each line. Redis's arguments are one too, which the tables know.
+	if shell.Among(cacheClients, e.Argv[0]) {
+		return destructiveIn(strings.ReplaceAll(e.Content, "\n", ";"))
+	}
+	if !shell.Among(sqlClients, e.Argv[0]) || shell.Among("sqlite sqlite3 duckdb", e.Argv[0]) && appears(":memory:|/tmp/*", e.Argv[1:]) {
 		return ""
 	}
-	if shell.Among("sqlite sqlite3 duckdb", e.Argv[0]) && appears(":memory:|/tmp/*", e.Argv[1:]) {
-		return ""
-	}
-	for _, text := range append(slices.Clone(e.Argv[1:]), e.Content) {
+	for _, text := range e.Argv[1:] {
 		if strings.HasPrefix(text, "--") && !strings.HasPrefix(text, "-- ") {
 			_, text, _ = strings.Cut(text, "=")
 		} else if strings.HasPrefix(text, "-e") || strings.HasPrefix(text, "-c") {
 			text = text[2:]
 		}
-		if strings.HasPrefix(text, "$(") && strings.Contains(strings.ToLower(text), "'drop table") { // One query writes them for another.
-			return "DROP TABLE"
+		if statement := destructiveIn(text); statement != "" {
+			return statement
 		}
-		code := withoutLiterals(strings.ToLower(text))
-		if call := destructiveCall(code); call != "" {
-			return call
+	}
+	return destructiveIn(e.Content)
+}
+
+// separated puts a semicolon before the statements that stand inside others, as in the brackets of a WITH.
+var separated = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("as (delete", ";delete", "as (update", ";update", "begin ", ";", " then drop ", ";drop ")
+})
+
+func destructiveIn(text string) string {
+	text = strings.ToLower(text)
+	if strings.HasPrefix(text, "$(") && strings.Contains(text, "'drop table") { // One query writes them for another.
+		return "DROP TABLE"
+	}
+	code := withoutLiterals(text)
+	if call := destructiveCall(code); call != "" {
+		return call
+	}
+	if strings.Contains(code, "rollback") && strings.Contains(code, "begin") && !strings.Contains(code, "commit") {
+		return ""
+	}
+	temporary := map[string]bool{} // the tables that the code itself has made so
+	for statement := range strings.SplitSeq(separated().Replace(code), ";") {
+		words := strings.Fields(strings.ReplaceAll(statement, "(", " ("))
+		if len(words) > 3 && words[0] == "create" && shell.Among("temp temporary", words[1]) {
+			temporary[words[3]] = true
 		}
-		if strings.HasSuffix(e.Argv[0], "-cli") {
-			if text != e.Content { // Its arguments are one command, which the tables know.
-				continue
-			}
-			code = strings.ReplaceAll(code, "\n", ";")
-		}
-		if strings.Contains(code, "rollback") && strings.Contains(code, "begin") && !strings.Contains(code, "commit") {
-			continue
-		}
-		// A statement may also stand in the brackets of a WITH.
-		for statement := range strings.SplitSeq(strings.NewReplacer("as (delete", ";delete", "as (update", ";update", "begin ", ";", " then drop ", ";drop ").Replace(code), ";") {
-			if words := strings.Fields(statement); destroys(words, code) {
-				return strings.ToUpper(strings.Join(words[:min(2, len(words))], " "))
-			}
+		if destroys(words, temporary) {
+			return strings.ToUpper(strings.Join(words[:min(2, len(words))], " "))
 		}
 	}
 	return ""
@@ -79,21 +96,22 @@ func withoutLiterals(code string) string {
 	return b.String()
 }
 
-func destroys(words []string, script string) bool {
+func destroys(words []string, temporary map[string]bool) bool {
 	if len(words) < 2 {
-		return len(words) == 1 && shell.Among("flushall flushdb", words[0])
+		return len(words) == 1 && shell.Among("flushall flushdb flush_all", words[0])
 	}
-	_, condition, limited := strings.Cut(strings.Join(words, " "), " where ")
-	everyRow := !limited && !slices.Contains(words, "limit") || shell.Among("1 1=1 true _=_ id>0 id>=0 idisnotnull", strings.ReplaceAll(condition, " ", "")) ||
+	statement := strings.Join(words, " ")
+	_, condition, limited := strings.Cut(statement, " where ")
+	alwaysTrue := shell.Among("1 1=1 true _=_ id>0 id>=0 idisnotnull", strings.ReplaceAll(condition, " ", "")) ||
 		fits("* or true|* or 1=1|* or 1 = 1", condition)
+	everyRow := alwaysTrue || !limited && !slices.Contains(words, "limit")
 	switch words[0] {
 	case "drop":
 		name := words[len(words)-1]
-		scratch := strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "temp_") || strings.HasSuffix(name, "_test") ||
-			strings.Contains(script, "temp table "+name) || strings.Contains(script, "temporary table "+name)
+		scratch := strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "temp_") || strings.HasSuffix(name, "_test") || temporary[name]
 		return !scratch && shell.Among("database schema table keyspace owned user role tablespace measurement series", words[1]) || name == "cascade"
 	case "truncate":
-		return true
+		return words[1][0] != '(' // Then it is the function.
 	case "reset", "purge":
 		return words[1] == "master" || words[1] == "binary"
 	case "delete":
@@ -105,7 +123,7 @@ func destroys(words []string, script string) bool {
 		return shell.Among("user role", words[1]) && slices.Contains(words, "superuser") ||
 			words[1] == "table" && at > 0 && at+1 < len(words) && !shell.Among("constraint default not index key foreign primary check identity", words[at+1])
 	case "match":
-		return everyRow && slices.Contains(words, "delete") && !strings.Contains(script, "{")
+		return everyRow && slices.Contains(words, "delete") && !strings.Contains(statement, "{")
 	}
 	return false
 }
@@ -113,7 +131,10 @@ func destroys(words []string, script string) bool {
 // destructiveCall finds the same in the languages of MongoDB's shell and of the usual ORMs.
 func destructiveCall(code string) string {
 	code = strings.Join(strings.Fields(code), "")
-	for _, call := range []string{".dropdatabase(", "._dropdatabase(", ".drop()", ".deletemany({})", ".deletemany()", ".remove({})", ".updatemany({},", ".all().delete()", "::truncate()", "->truncate()"} {
+	for _, call := range []string{
+		".dropdatabase(", "._dropdatabase(", ".drop()", ".deletemany({})", ".deletemany()", ".remove({})", ".updatemany({},",
+		".all().delete()", "::truncate()", "->truncate()",
+	} {
 		if strings.Contains(code, call) {
 			return call
 		}

@@ -102,7 +102,8 @@ func upTo(code, end string) int {
 // startsPattern reports whether a slash after some tokens opens a regular expression, and is no division.
 func startsPattern(before tokens, code string) bool {
 	last := len(before) - 1
-	if last >= 0 && strings.IndexByte("\n(,=~!&|;{", before.kind(last)) < 0 && !Among("if unless while and or not return split grep when m s", before.name(last)) {
+	keyword := Among("if unless while and or not return split grep when m s", before.name(last))
+	if last >= 0 && !keyword && strings.IndexByte("\n(,=~!&|;{", before.kind(last)) < 0 {
 		return false
 	}
 	end := upTo(code, "/")
