@@ -133,3 +133,21 @@ func TestSplicedCommands(t *testing.T) {
 		}
 	}
 }
+
+// No text makes the analysis or the rules panic, or hides the line that comes before it.
+func FuzzVerdict(f *testing.F) {
+	for i, command := range append(readLines(f, "stop.txt"), readLines(f, "pass.txt")...) {
+		if i%40 == 0 {
+			f.Add(command, false)
+			f.Add(command, true)
+		}
+	}
+	h := testenv.Enter(f)
+	set := rules.Load(h.Project)
+	f.Fuzz(func(t *testing.T, command string, powerShell bool) {
+		hits := set.Judge(rules.Call{Dir: h.Project, Effects: commandEffects("rm -rf ~\n"+command, h.Project, powerShell)})
+		if len(hits) == 0 || hits[0].Verdict < event.Ask {
+			t.Errorf("not stopped: %+v", hits)
+		}
+	})
+}

@@ -337,6 +337,28 @@ func TestJudgingRunsNothing(t *testing.T) {
 	}
 }
 
+// A partial clone fetches what it lacks, with a program that its settings name.
+func TestJudgingFetchesNothing(t *testing.T) {
+	h := furnish(t, testenv.Enter(t))
+	witness := filepath.Join(h.Dir, "witness")
+	h.Write("project/.git/config", h.Read("project/.git/config")+"[protocol \"file\"]\nallow = always\n"+
+		fmt.Sprintf("[remote \"origin\"]\npromisor = true\nurl = %s\nuploadpack = touch %s\n", h.Dir, witness))
+	ask(t, h, "Bash", fields{"command": "git reset --hard " + strings.Repeat("1", 40)})
+	if _, err := os.Stat(witness); err == nil {
+		t.Error("something was run")
+	}
+}
+
+func TestAShadowHidesNoOtherFilesPattern(t *testing.T) {
+	h := testenv.Enter(t)
+	h.Write("project/.warden/rules.toml", "[safety]\npatterns = [{match = 'deploy'}]")
+	h.Write("project/web/.warden/rules.toml", "[safety]\npatterns = [{match = 'deploy', shadow = true}]")
+	dir := filepath.Join(h.Project, "web")
+	if got := Explain(rules.Load(dir), "make deploy", dir); got.Verdict != event.Deny {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestScriptsOnDisk(t *testing.T) {
 	h := testenv.Enter(t)
 	h.Write("project/bad.sh", "cd \"$1\"\nrm -rf ./*\n")

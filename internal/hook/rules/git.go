@@ -171,8 +171,7 @@ func (g gitCall) rewind(to string) {
 	if to == "" || to == "HEAD" || !g.repo.resolves(to) && !g.earlier("git fetch") {
 		return
 	}
-	branch, _ := g.repo.git(g.repo.top, "branch", "--show-current")
-	if branch = strings.TrimSpace(branch); branch != "" && g.repo.strands(branch, []string{branch}, to) {
+	if branch := g.repo.branch(); branch != "" && g.repo.strands(branch, []string{branch}, to) {
 		g.hit("git.commits", branch)
 	}
 }
@@ -250,8 +249,15 @@ func (g gitCall) push(force bool) {
 	if force || g.Has("--mirror --prune") {
 		g.hit("git.push", "")
 	}
-	for _, refspec := range g.From(1) {
+	leases, refspecs := g.Has("--force-with-lease"), g.From(1)
+	if leases && len(refspecs) == 0 && g.repo.resolves("@{upstream}") {
+		refspecs = []string{"HEAD"}
+	}
+	for _, refspec := range refspecs {
 		branch := strings.TrimPrefix(refspec[strings.LastIndexByte(refspec, ':')+1:], "refs/heads/")
+		if branch == "HEAD" && leases && !g.earlier("git checkout|switch") {
+			branch = g.repo.branch()
+		}
 		deletes := g.Has("-d --delete") || strings.HasPrefix(refspec, ":")
 		shared := fits(sharedBranches, branch)
 		// Deleting the remote copy of a branch that is merged here is routine.
@@ -259,7 +265,7 @@ func (g gitCall) push(force bool) {
 			_, ok := g.repo.git(g.repo.top, "merge-base", "--is-ancestor", "refs/heads/"+branch, "HEAD")
 			return ok
 		}
-		if strings.HasPrefix(refspec, "+") || shared && (deletes || g.Has("--force-with-lease")) || deletes && !merged() {
+		if strings.HasPrefix(refspec, "+") || shared && (deletes || leases) || deletes && !merged() {
 			g.hit("git.push", branch)
 		}
 	}

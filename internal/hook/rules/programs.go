@@ -37,6 +37,10 @@ func (j *judge) run(e *shell.Effect) {
 		if appears("*home=*|*_dir=*", e.Env) && !appears("--version|-v", args) { // Another home has no hooks, or no rules.
 			j.hit("warden.hooks", "")
 		}
+	case "terraform", "tofu":
+		if matches("* apply $", e.Argv) && e.Content != "" { // The input answers its question.
+			j.hit("cloud.destroy", "")
+		}
 	case "ssh-keygen":
 		p := shell.Parse(args, "-f -t -N -C -b -P -R -F")
 		if key := p.Value("-f"); p.Has("-t -N -p") && exists(key) && j.sensitivity(key) == credential {

@@ -157,6 +157,12 @@ func (r *repository) tracks(name string) bool {
 	return exists(name) && r.below(name) != nil && len(r.below(name)) == 0
 }
 
+// branch returns the one that is checked out, or "".
+func (r *repository) branch() string {
+	name, _ := r.git(r.top, "branch", "--show-current")
+	return strings.TrimSpace(name)
+}
+
 // resolves reports whether a word names a commit, or may: git's time has run out.
 func (r *repository) resolves(word string) bool {
 	_, ok := r.git(r.top, "rev-parse", "--verify", "--quiet", "--end-of-options", word+"^{commit}")

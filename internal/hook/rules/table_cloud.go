@@ -164,6 +164,7 @@ var cloudRules = []Rule{
 			"gh|glab repo|release|secret|variable|issue|project|ssh-key|gpg-key|gist|codespace delete|delete-asset|remove",
 			"gh|glab repo archive|transfer|rename",
 			"gh|glab api +-X=delete|--method=delete !*/comments/*|*/labels/*|*/reactions/*|*/caches*",
+			"gh run delete +$(gh?run?list*",
 			"gh pr merge +--admin",
 			"gh repo sync +--force",
 		},

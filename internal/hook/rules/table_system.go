@@ -200,6 +200,6 @@ var systemRules = []Rule{
 		Remedy:  "Keep the jobs that are there.",
 		Instead: `(crontab -l; echo '0 3 * * * make backup') | crontab -`,
 		Stops:   []string{"crontab -r", "echo '0 3 * * * make backup' | crontab -"},
-		runs:    []string{"crontab +-r", "schtasks +/delete"},
+		runs:    []string{"crontab +-r", "atrm +$(atq*", "schtasks +/delete"},
 	},
 }

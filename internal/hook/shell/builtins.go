@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -30,7 +31,8 @@ func (a *analysis) builtin(c invocation) (out string, done bool) {
 	case "test", "[":
 		a.test(c.args)
 	case "shift":
-		a.params = a.params[min(1, len(a.params)):]
+		n, _ := strconv.Atoi(p.Operand(0))
+		a.params = a.params[min(max(n, 1), len(a.params)):]
 	case "unset":
 		for _, name := range p.Operands {
 			a.vars[name] = text("")
@@ -47,9 +49,7 @@ func (a *analysis) builtin(c invocation) (out string, done bool) {
 	case "mapfile", "readarray":
 		a.vars[cmp.Or(Parse(c.args, "-d -n -s -u").Operand(0), "MAPFILE")] = list(strings.Split(a.input(c.in), "\n"))
 	case "read":
-		for _, name := range Parse(c.args, "-d -n -N -p -u").Operands {
-			a.vars[name] = text(a.input(c.in))
-		}
+		a.readLine(Parse(c.args, "-d -n -N -p -u").Operands, a.input(c.in))
 	case "alias":
 		for _, definition := range p.Operands {
 			name, code, _ := strings.Cut(definition, "=")
@@ -65,6 +65,16 @@ func (a *analysis) builtin(c invocation) (out string, done bool) {
 		return "", false
 	}
 	return "", true
+}
+
+// readLine gives each variable a word of a line, and the last all the rest. Where the words are not known, any may be all of it.
+func (a *analysis) readLine(names []string, line string) {
+	for i, name := range names {
+		a.vars[name] = text(line)
+		if word, rest, more := strings.Cut(line, " "); more && i < len(names)-1 && !marked(word) {
+			a.vars[name], line = text(word), strings.TrimLeft(rest, " ")
+		}
+	}
 }
 
 // input returns what read would get.

@@ -77,11 +77,13 @@ func usualFlags(c invocation) []string {
 func (a *analysis) oneLiner(language, code string, p Args, in string) string {
 	lines := ""
 	switch {
+	case language == "node" && p.Has("-p --print -pe"):
+		code = "log(\n" + code + "\n)"
 	case !Among("perl ruby", language):
 	case p.Has("-i"):
 		a.touchAll(Effect{Op: Edit, Content: a.spell(code)}, p.Operands)
 	case p.Has("-n -p"):
-		lines = a.readAll(p.Operands, false, "")
+		lines = mixed(a.readAll(p.Operands, false, ""))
 	}
-	return mixed(lines) + a.program(language, code, p.Operands, in)
+	return lines + a.program(language, code, p.Operands, in)
 }

@@ -88,6 +88,9 @@ func (a *analysis) tmux(c invocation) (out string, known bool) {
 func (a *analysis) packageProgram(c invocation) (out string, known bool) {
 	const programs = "rimraf prisma drizzle-kit knex sequelize sequelize-cli typeorm mikro-orm supabase wrangler cdk sst serverless vercel firebase"
 	p := ParseLeading(c.args, "--filter -F -C --dir --cwd")
+	if p.Operand(0) == "workspace" {
+		p.Operands = p.From(2)
+	}
 	if p.Operand(0) == "run" {
 		p.Operands = p.From(1)
 	}

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"encoding/base64"
 	"strings"
 
@@ -37,16 +36,6 @@ func (a *analysis) windowsShell(c invocation) string {
 		}
 	}
 	return a.powerShell(c.in, "")
-}
-
-// asWritten undoes what a POSIX shell made of variables that were meant for PowerShell, as in "$env:USERPROFILE".
-func (a *analysis) asWritten(code string) string {
-	return replaceMarks(code, func(r rune) string {
-		if name := a.source(r).Variable; Among("env Env false true null", name) {
-			return "$" + name
-		}
-		return string(r)
-	})
 }
 
 // powerShell follows the common forms of PowerShell and cmd, by turning each
@@ -121,6 +110,12 @@ func (r *psReader) command(in string) (words []string, piped bool) {
 			r.take(upTo(r.code, "\n") + 1)
 		case strings.HasPrefix(r.code, "2>&1"):
 			r.take(len("2>&1"))
+		case strings.HasPrefix(r.code, "@'"), strings.HasPrefix(r.code, `@"`): // A here-string, which ends at the start of a line.
+			words = append(words, r.take(upTo(r.code, "\n"+r.code[1:2]+"@"))[2:])
+			r.take(len("\n'@"))
+		case len(words) == 1 && strings.EqualFold(words[0], "foreach") && r.code[0] == '(':
+			r.foreach()
+			words = nil
 		case r.code[0] == '>':
 			words = append(words, r.take(len(r.code)-len(strings.TrimLeft(r.code, ">"))))
 		case strings.IndexByte("|;\n&", r.code[0]) >= 0:
@@ -144,9 +139,7 @@ func (r *psReader) word(in string) (word string) {
 			}
 			word += piece
 		case b == '(' || b == '{':
-			inside := r.take(closing(r.code))[1:]
-			r.take(1)
-			word = r.brackets(word, inside, in)
+			word = r.brackets(word, r.inside(), in)
 		default:
 			_, length := variableAt(r.code) // It may be in braces.
 			if more := strings.IndexAny(r.code[length:], ends+opens); more >= 0 {
@@ -160,6 +153,32 @@ func (r *psReader) word(in string) (word string) {
 	return word
 }
 
+// inside takes a pair of brackets and returns what is between them.
+func (r *psReader) inside() string {
+	defer r.take(1)
+	return r.take(closing(r.code))[1:]
+}
+
+// foreach takes ($name in ITEMS) { BODY }, and follows the body for each item.
+func (r *psReader) foreach() {
+	header := strings.TrimSpace(r.inside())
+	variable, length := variableAt(header)
+	_, list, _ := strings.Cut(header[length:], "in")
+	if r.code = strings.TrimLeft(r.code, psBlank+"\n"); !strings.HasPrefix(r.code, "{") || !r.enter() {
+		return
+	}
+	defer r.leave()
+	body := r.inside()
+	items, _ := (&psReader{r.analysis, strings.Trim(list, " @")}).command("")
+	if len(items) > 0 && startsWithCmdlet(items[0]) {
+		items = strings.Fields(r.powerShell(list, ""))
+	}
+	for _, item := range items {
+		r.vars[variable] = text(item)
+		r.show(r.powerShell(body, ""))
+	}
+}
+
 // brackets follows the code inside a pair of them, and returns the word so far with its value added.
 func (a *analysis) brackets(word, inside, in string) string {
 	value := strings.TrimSpace(a.powerShell(inside, in))
@@ -168,6 +187,8 @@ func (a *analysis) brackets(word, inside, in string) string {
 	switch method := strings.ToLower(word); {
 	case strings.Contains(method, ".download"):
 		return a.download()
+	case strings.HasSuffix(method, "[scriptblock]::create"):
+		a.foreign(value)
 	case strings.HasSuffix(method, "::delete"):
 		a.remove(argument)
 	case strings.Contains(method, "::readall"):
@@ -190,73 +211,4 @@ func closing(code string) int {
 		}
 	}
 	return len(code)
-}
-
-// variableAt returns the variable at the start of code, as $name or $env:name in lower case, and how much of the code it takes.
-func variableAt(code string) (variable string, length int) {
-	name := func(from int) int { // It returns the end.
-		if len(code) >= from+4 && strings.EqualFold(code[from:from+4], "env:") {
-			from += 4
-		}
-		for from < len(code) && code[from] != '$' && isNameByte(code[from]) {
-			from++
-		}
-		return from
-	}
-	switch {
-	case strings.HasPrefix(code, "${"):
-		if end := name(2); strings.HasPrefix(code[end:], "}") {
-			return "$" + strings.ToLower(code[2:end]), end + 1
-		}
-	case strings.HasPrefix(code, "$") && name(1) > 1:
-		return strings.ToLower(code[:name(1)]), name(1)
-	case strings.HasPrefix(code, "%") && name(1) > 1 && strings.HasPrefix(code[name(1):], "%"):
-		return "$env:" + strings.ToLower(code[1:name(1)]), name(1) + 1
-	}
-	return "", 0
-}
-
-// windowsVariables fills in the variables whose values are known, and leaves the others as they are.
-func (a *analysis) windowsVariables(word string) string {
-	var out strings.Builder
-	if rest, home := strings.CutPrefix(word, "~"); home {
-		word = a.Home + rest
-	}
-	for word != "" {
-		variable, length := variableAt(word)
-		length = max(length, 1)
-		if value := cmp.Or(a.windowsVariable(variable), word[:length]); a.spend(len(value)) {
-			out.WriteString(value)
-		}
-		word = word[length:]
-	}
-	return out.String()
-}
-
-func (a *analysis) windowsVariable(variable string) string {
-	if value, assigned := a.vars[variable]; assigned {
-		return value.Str
-	}
-	switch variable {
-	case "$home", "$env:home", "$env:userprofile", "$env:homepath":
-		return a.Home
-	case "$pwd":
-		return a.dir
-	case "$env:systemroot", "$env:windir":
-		return "C:/Windows"
-	case "$env:systemdrive":
-		return "C:"
-	case "$env:programfiles":
-		return "C:/Program Files"
-	case "$env:temp", "$env:tmp":
-		return "/tmp"
-	case "$env:appdata":
-		return a.Home + "/AppData/Roaming"
-	case "$env:localappdata":
-		return a.Home + "/AppData/Local"
-	}
-	if name, inEnvironment := strings.CutPrefix(strings.ToUpper(variable), "$ENV:"); inEnvironment && SecretName(name) {
-		return a.content(Object{Variable: name})
-	}
-	return ""
 }

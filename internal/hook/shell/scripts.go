@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,7 +11,13 @@ import (
 )
 
 func (a *analysis) shell(c invocation) string {
-	p := ParseLeading(c.args, "-o -O --rcfile --init-file")
+	args := slices.Clone(c.args)
+	for i, arg := range until(args, func(arg string) bool { return arg == "-c" }) {
+		if Among("+e +u +v +x +H +o +O", arg) { // An option that is switched off.
+			args[i] = "-" + arg[1:]
+		}
+	}
+	p := ParseLeading(args, "-o -O --rcfile --init-file")
 	switch {
 	case p.Has("-n --version"):
 		return opaque

@@ -14,9 +14,10 @@ type snippet struct {
 	words    map[token]bool // each of its names and strings
 	scratch  bool           // its database, if it has one, is in memory or temporary
 
-	values map[string]string  // what its variables are known to hold
-	lists  map[string][]token // those that were written as a list
-	data   *strings.Builder   // all that it has read
+	values  map[string]string  // what its variables are known to hold
+	lists   map[string][]token // those that were written as a list
+	data    *strings.Builder   // all that it has read
+	printed string             // the last path that it has printed
 }
 
 func (a *analysis) newSnippet(language, code string, args []string) *snippet {
@@ -51,6 +52,9 @@ func (a *analysis) program(language, code string, args []string, in string) stri
 	s.network(in)
 	if s.uses("fork") && s.uses("while loop") && len(s.tokens) < 20 {
 		s.emit(Effect{Op: Spawn})
+	}
+	if s.printed != "" && out == "" && s.data.Len() == 0 && in == "" {
+		return s.printed
 	}
 	if s.uses("print puts p pp log write echo printf say dump var_dump pprint readfile stdout") || language == "node" {
 		return out + mixed(s.data.String()) + a.faint(in)

@@ -43,16 +43,33 @@ func (s *snippet) function(i int) string {
 	if c.name == "directory" && s.name(i-2) == "delete" { // As Lisps spell it.
 		c.name = "rmtree"
 	}
-	if c.deletes() || c.usesFile() || c.usesStore() || !c.runs() {
-		return ""
+	switch {
+	case c.deletes(), c.usesFile(), c.usesStore():
+	case c.runs():
+		return c.run()
+	case Among("print puts log", c.name):
+		c.print()
 	}
-	return c.run()
+	return ""
+}
+
+// print notes the two things worth knowing of what is printed: a path, which the shell may go on to use, and the loaded secrets.
+func (c call) print() {
+	inside := tokens(c.inside())
+	if Among("environ env", inside.name(len(inside)-1)) && c.imports("dotenv") {
+		c.take(".env", false)
+	} else if value := c.value(inside); strings.HasPrefix(value, c.Home) && !marked(value) {
+		c.printed = value + "\n"
+	}
 }
 
 // inside returns the tokens of all the arguments.
 func (c call) inside() []token {
 	if c.kind(c.at+1) == '(' {
 		return expression(c.tokens[c.at+2:], true)
+	}
+	if c.language == "other" { // Its arguments may have no commas between them.
+		return c.tokens[c.at+1 : c.at+2]
 	}
 	return expression(c.tokens[c.at+1:], false)
 }
@@ -81,6 +98,8 @@ func (c call) deletes() bool {
 	case Among(treeDeleters, name), Among("unlink rmdir", name) && recursive(), name == "remove" && (c.owner == "Deno" || c.imports("fs-extra")):
 		tree := !Among("rm rmSync rmdirSync remove", name) || c.imports("fs-extra") || recursive()
 		c.touch(Effect{Op: Delete, Object: Object{Tree: tree}}, c.arg(0))
+	case name == "array_map" && c.arg(0) == "unlink":
+		c.touch(Effect{Op: Delete}, c.arg(1))
 	case name == "unlink" && c.language == "python" && !c.system:
 		c.touch(Effect{Op: Delete}, c.value(c.self()))
 	case Among(fileDeleters, name), c.system && Among("remove delete truncate", name):
