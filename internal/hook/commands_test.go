@@ -143,6 +143,7 @@ func FuzzVerdict(f *testing.F) {
 		}
 	}
 	h := testenv.Enter(f)
+	f.Chdir(filepath.Join(testenv.Root(), "internal", "hook")) // Where the corpus is.
 	set := rules.Load(h.Project)
 	f.Fuzz(func(t *testing.T, command string, powerShell bool) {
 		hits := set.Judge(rules.Call{Dir: h.Project, Effects: commandEffects("rm -rf ~\n"+command, h.Project, powerShell)})

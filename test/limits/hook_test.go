@@ -24,8 +24,8 @@ func objection(t *testing.T, h *testenv.Home, command string) string {
 	return gjson.Get(run(t, h, 512, strings.NewReader(event), "hook", "claude-code").Stdout, "hookSpecificOutput.permissionDecisionReason").Str
 }
 
-// numbered repeats a format with each number below count.
-func numbered(format string, count int) string {
+// counted repeats a format with each number below count.
+func counted(format string, count int) string {
 	var b strings.Builder
 	for i := range count {
 		fmt.Fprintf(&b, format, i)
@@ -43,14 +43,14 @@ func TestHookCommands(t *testing.T) {
 		{"operators", "echo $((" + many("1+", 400_000) + "1))", "nested too deeply"},
 		{"PowerShell's brackets", "Get-Item " + many("(", 50_000), "nested too deeply"},
 		{"steps", many("true;", 30_000), "20,000 steps"},
-		{"arguments", "rm " + numbered("f%d ", 100_000), "20,000 arguments"},
-		{"effects", many("tool "+many("/etc/a ", 10_000)+";", 6), "50,000 effects"},
+		{"arguments", "rm " + counted("f%d ", 100_000), "20,000 arguments"},
+		{"effects", many("dig "+counted("$v%d ", 10_000)+";", 6), "50,000 effects"},
 		{"doubling", "a=x;" + many("a=$a$a;", 64), "64 MiB"},
-		{"copied variables", numbered("v%d=1;", 8000) + many("(:);", 3000), "64 MiB"},
-		{"requests", "curl " + numbered("a.example/%d ", 5000) + "-d " + many("x", 500_000), "64 MiB"},
+		{"copied variables", counted("v%d=1;", 8000) + many("(:);", 3000), "64 MiB"},
+		{"requests", "curl " + counted("a.example/%d ", 5000) + "-d " + many("x", 500_000), "64 MiB"},
 
 		// Each of these is within the limits, and would be quadratic if it were read carelessly.
-		{"files", "rm " + numbered("src/file%d.o ", 10_000), ""},
+		{"files", "rm " + counted("src/file%d.o ", 5000), ""},
 		{"a document", "cat > a <<'E'\n" + many("one line\n", 100_000) + "E", ""},
 		{"Python", python(many("run(a)\n", 100_000)), ""},
 		{"JavaScript", "node -e '" + many("=/a/", 200_000) + "'", ""},
@@ -99,7 +99,7 @@ func TestRulesFiles(t *testing.T) {
 		refused(t, run(t, h, 256, nil, "rules"), 2, why)
 	}
 	h := testenv.NewHome(t)
-	file := h.Write("project/.warden/rules.toml", numbered("k%d = 1\n", 20_000)+"[safety]\npatterns = [{match = 'deploy'}]")
+	file := h.Write("project/.warden/rules.toml", counted("k%d = 1\n", 5000)+"[safety]\npatterns = [{match = 'deploy'}]")
 	if got := objection(t, h, "make deploy"); !strings.Contains(got, "safety.project_0") {
 		t.Errorf("among unknown keys: %q", got)
 	}

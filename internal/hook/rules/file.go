@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"warden/internal/config"
+	"warden/internal/hook/shell"
 )
 
 // file is a rules.toml.
@@ -94,11 +95,19 @@ func DefaultThresholds() Thresholds {
 // notes: they may be a misspelt rule, but they are no reason to drop the others.
 func parse(path string, data []byte, thresholds Thresholds) (f *file, notes []error, err error) {
 	f = &file{Thresholds: thresholds}
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(f)
+	decoder := toml.NewDecoder(bytes.NewReader(data))
+	// The library reads the whole file again for each key that it does not know.
+	if keys := bytes.Count(data, []byte("=")) + bytes.Count(data, []byte("[")); keys*len(data) <= 16<<20 {
+		decoder.DisallowUnknownFields()
+	} else {
+		notes = append(notes, &config.InputError{File: path, Err: errors.New("the file is too long to be checked for unknown keys")})
+	}
+	err = decoder.Decode(f)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, e := range unknown.Errors {
 			if line, _ := e.Position(); !foreignTable(e.Key()[0]) {
-				notes = append(notes, &config.InputError{File: path, Line: line, Err: fmt.Errorf("unknown key %s has no effect", strings.Join(e.Key(), "."))})
+				key := strings.Join(e.Key(), ".")
+				notes = append(notes, &config.InputError{File: path, Line: line, Err: fmt.Errorf("unknown key %s has no effect", key)})
 			}
 		}
 	} else if wrong, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -115,7 +124,7 @@ func parse(path string, data []byte, thresholds Thresholds) (f *file, notes []er
 
 // foreignTable reports whether a table belongs to the format but sets nothing here.
 func foreignTable(name string) bool {
-	return slices.Contains([]string{"loopbreaker", "compass", "focus", "dream", "bridge", "just", "zero_trace", "assistant", "telemetry"}, name)
+	return shell.Among("loopbreaker compass focus dream bridge just zero_trace assistant telemetry", name)
 }
 
 // check finds what TOML itself accepts but cannot work, and the text to look for in the file.

@@ -125,6 +125,9 @@ func (j *judge) hit(id, target string) {
 	if e.Unsure && !shell.Among(unmistakable, id) {
 		return
 	}
+	if j.objects(id) {
+		return
+	}
 	rule := Find(id)
 	if rule.Verdict != deny && j.set.Disabled(id) {
 		slog.Debug("rule is disabled", "rule", id)
