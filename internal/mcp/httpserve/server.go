@@ -62,6 +62,7 @@ type Server struct {
 	listener net.Listener
 	tls      *tls.Config
 	stopping context.Context // ends the streams that would never end by themselves
+	stop     context.CancelFunc
 	retiring sync.WaitGroup
 
 	mu     sync.Mutex
@@ -98,14 +99,13 @@ func Listen(opts Options) (*Server, error) {
 	if s.listener, err = net.Listen("tcp", net.JoinHostPort(host, port)); err != nil {
 		return nil, err
 	}
+	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.URL = scheme + "://" + s.listener.Addr().String() + "/mcp"
 	return s, nil
 }
 
 // Serve serves until ctx ends. Then it lets open calls finish, and stops every agent's servers.
 func (s *Server) Serve(ctx context.Context) (err error) {
-	ctx, stop := context.WithCancel(ctx)
-	s.stopping = ctx
 	web := &http.Server{
 		Handler: s, TLSConfig: s.tls, ErrorLog: log.New(io.Discard, "", 0), // Or any stranger could fill the log.
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -126,7 +126,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 		case <-ctx.Done():
 		}
 	}
-	stop()
+	s.stop()
 	finishing, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	if errors.Is(web.Shutdown(finishing), context.DeadlineExceeded) {
