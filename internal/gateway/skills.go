@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"warden/internal/mcp"
+	"warden/internal/scan"
 	"warden/internal/skill"
 )
 
@@ -59,7 +60,7 @@ func (g *Gateway) loadSkill(name, file string) (jsontext.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		return fileResult(file, data)
+		return fileResult(file, g.redact(data))
 	}
 	loaded := loadedSkill{Folder: s.Dir}
 	if loaded.Text, err = s.Text(); err != nil {
@@ -69,6 +70,20 @@ func (g *Gateway) loadSkill(name, file string) (jsontext.Value, error) {
 		return nil, err
 	}
 	return loaded.result(), nil
+}
+
+// redact takes the secrets out of a bundled text, such as the settings of a skill's scripts.
+// It gives no warning of instructions: those are what a person registered the skill for.
+func (g *Gateway) redact(data []byte) []byte {
+	if !utf8.Valid(data) {
+		return data
+	}
+	text, report := g.path.Scanner.Text(string(data), scan.Inspection{})
+	report.Findings = slices.DeleteFunc(report.Findings, func(f scan.Finding) bool { return f.Action != scan.Modified })
+	if notice := report.Notice(); notice != "" {
+		text += "\n\n" + notice
+	}
+	return []byte(text)
 }
 
 func (loaded loadedSkill) result() jsontext.Value {
