@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"warden/internal/plain"
 )
 
 func (a *analysis) statements(list []*syntax.Stmt, in string) string {
@@ -174,7 +176,7 @@ func (a *analysis) simple(c *syntax.CallExpr, in string) string {
 func Quote(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		quoted[i] = plain.ShellWord(word)
 	}
 	return strings.Join(quoted, " ")
 }
