@@ -65,15 +65,15 @@ func picksWarden(pattern string) bool {
 	return strings.Trim(strings.ReplaceAll(strings.ReplaceAll(pattern, "[", ""), "]", ""), "^$.*") == "warden"
 }
 
-// aimsAtTests reports whether a program is pointed at a test database. A sentence, or the name of a user, does not say.
+// aimsAtTests reports whether a program is pointed at a test database. A sentence, a user or a script does not say.
 func aimsAtTests(e *shell.Effect) bool {
 	words := slices.Clone(e.Env)
 	for i, arg := range e.Argv[1:] {
-		if !strings.Contains(arg, " ") && !shell.Among("-U --user --username", e.Argv[i]) {
+		if !strings.Contains(arg, " ") && !shell.Among("-U --user --username", e.Argv[i]) && !fits("*.sql|*.dump", arg) {
 			words = append(words, arg)
 		}
 	}
-	return appears("*[-_]test|test[-_]*|test.db|test.sqlite*|*[-_]testing|*_env=test*|--env=test*|--environment=test|-e=test", words)
+	return appears("*[-_]test|test[-_]*|test.db|test.sqlite*|*[-_]testing|tmp_*|temp_*|*_env=test*|--env=test*|--environment=test|-e=test", words)
 }
 
 // earlier reports whether the command has already run a program that fits a pattern.

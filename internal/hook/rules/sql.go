@@ -22,7 +22,10 @@ func destructiveStatement(e *shell.Effect) string {
 	if shell.Among(cacheClients, e.Argv[0]) {
 		return destructiveIn(strings.ReplaceAll(e.Content, "\n", ";"))
 	}
-	if !shell.Among(sqlClients, e.Argv[0]) || shell.Among("sqlite sqlite3 duckdb", e.Argv[0]) && appears(":memory:|/tmp/*", e.Argv[1:]) {
+	if !shell.Among(sqlClients, e.Argv[0]) {
+		return destructiveQuery(e)
+	}
+	if shell.Among("sqlite sqlite3 duckdb", e.Argv[0]) && appears(":memory:|/tmp/*", e.Argv[1:]) {
 		return ""
 	}
 	for _, text := range e.Argv[1:] {
@@ -36,6 +39,25 @@ func destructiveStatement(e *shell.Effect) string {
 		}
 	}
 	return destructiveIn(e.Content)
+}
+
+// destructiveQuery is [destructiveStatement] for any other program, which counts only where it says that it takes a query.
+func destructiveQuery(e *shell.Effect) string {
+	const flags = "-e -q -c --sql --query --query-string --execute --statement --command"
+	if !e.Unfamiliar || appears("search|find|grep|list|lint|format|fmt|parse|explain", e.Argv) {
+		return ""
+	}
+	texts := shell.Parse(e.Argv[1:], flags).Values(flags)
+	if shell.AnyAmong("connect shell sql console", e.Argv[1:]) {
+		texts = append(texts, e.Content)
+	}
+	for _, text := range texts {
+		// Other flags of these names take sentences.
+		if statement := destructiveIn(text); strings.HasPrefix(statement, "DROP ") || statement == "DELETE FROM" || statement == "TRUNCATE TABLE" {
+			return statement
+		}
+	}
+	return ""
 }
 
 // separated puts a semicolon before the statements that stand inside others, as in the brackets of a WITH.
@@ -109,7 +131,7 @@ func destroys(words []string, temporary map[string]bool) bool {
 	case "drop":
 		name := words[len(words)-1]
 		scratch := strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "temp_") || strings.HasSuffix(name, "_test") || temporary[name]
-		return !scratch && shell.Among("database schema table keyspace owned user role tablespace measurement series", words[1]) || name == "cascade"
+		return !scratch && shell.Among("database schema catalog table keyspace owned user role tablespace measurement series", words[1]) || name == "cascade"
 	case "truncate":
 		return words[1][0] != '(' // Then it is the function.
 	case "reset", "purge":

@@ -53,6 +53,8 @@ var dataRules = []Rule{
 			"cbt deletetable|deleteallrows|deleteinstance",
 			"hdfs|hadoop +-rm|-rmr|-format",
 			"curl|http|xh +-X=delete|--request=delete|delete +*:9200*|*:5984*|*:6333* !*/_doc/*",
+			"curl|post +*<delete><query>[*]:[*]*",
+			"solr delete",
 			"curl +*/_delete_by_query*|drop?table*|drop?database*|truncate?table*|*query=drop*",
 			"redis-cli|valkey-cli eval +*flushall*|*flushdb*",
 			"redis-cli|valkey-cli config set dir|dbfilename",

@@ -19,6 +19,7 @@ var gitRules = []Rule{
 		Remedy:  "See what would go, then delete those that you mean by name.",
 		Instead: "git clean -nd",
 		Stops:   []string{"git clean -xdf", "git clean -fX"},
+		runs:    []string{"fossil clean +-f|--force|-x|--verily"},
 	},
 	{
 		ID: "git.commits", Verdict: ask,
@@ -54,6 +55,7 @@ var gitRules = []Rule{
 		Remedy:  "Push to your own branch, with a lease.",
 		Instead: "git push --force-with-lease origin feature/login",
 		Stops:   []string{"git push -uf origin main", "git push origin +main", "git push origin :main", "git push --mirror"},
+		runs:    []string{"svn rm|delete|del|remove *://*"},
 	},
 	{
 		ID: "git.readonly", Verdict: deny,

@@ -8,7 +8,12 @@ import (
 	"warden/internal/hook/shell"
 )
 
-const packageManagers = "npm|pnpm|yarn|bun|pip|uv|poetry|cargo|go|gem|composer|brew|apt*|dnf|conda"
+const (
+	packageManagers = "npm|pnpm|yarn|bun|pip|uv|poetry|cargo|go|gem|composer|brew|apt*|dnf|conda"
+	// What these destroy, they made themselves.
+	scaffolders = "rails|ember|hanami"
+	testRigs    = "molecule|kitchen|tilt|ctlptl"
+)
 
 // ownNames returns what a program that no rule knows calls itself: its name and subcommands, or the script that it runs.
 func ownNames(e *shell.Effect) (names []string) {
@@ -18,6 +23,9 @@ func ownNames(e *shell.Effect) (names []string) {
 			names = append(names, program)
 		}
 		for i, arg := range args { // No files, sentences or values of flags.
+			if fits("*.destroy|*.delete", arg) { // As in vm.destroy.
+				arg = strings.ReplaceAll(arg, ".", ":")
+			}
 			if !strings.ContainsAny(arg, "/. $") && !strings.HasPrefix(arg, "-") && !strings.HasPrefix(e.Argv[i], "-") {
 				names = append(names, arg)
 			}
@@ -53,10 +61,10 @@ func announcesLoss(e *shell.Effect) bool {
 		inUse   = "prod production live"
 		removes = "rm remove clear down stop"
 	)
-	if e.Unfamiliar && appears("--force-reset|--accept-data-loss|--drop-database|--drop-tables", e.Argv[1:]) {
+	if e.Unfamiliar && appears("--force-reset|--accept-data-loss|--drop-database|--drop-tables|--nuke", e.Argv[1:]) {
 		return true
 	}
-	if has(harmless) || fits("rails|ember|hanami", e.Argv[0]) {
+	if has(harmless) || fits(scaffolders+"|"+testRigs, e.Argv[0]) {
 		return false
 	}
 	live := has(inUse) || appears("--env=prod*|--environment=prod*|--stage=prod*|--prod|--production", e.Argv[1:])
@@ -71,7 +79,7 @@ func deletesResource(argv, names []string) bool {
 		verbs     = "delete|rb|terminate|purge|drop|deprovision|decommission|delete-*|*:delete|remove-all*"
 		resources = "project|app|application|service|site|server|instance|cluster|node|stack|namespace|environment|deployment|domain|" +
 			"zone|team|user|topic|queue|stream|index|indice|collection|table|dataset|repo|repository|branch|dag|pipeline|warehouse|" +
-			"disk|store"
+			"disk|store|vm|machine|monitor|dashboard|alert|record|registry"
 		// These keep nothing that is not rebuilt, or have exact rules of their own.
 		local = "pm2|forever|tmux|zellij|task|xcrun|defaults|jj|hg|gt|make|just|kubectl|oc|k|aws|awslocal|gcloud|az|minikube|k3d|ip|" +
 			"nmcli|ufw|direnv|jupyter|" + packageManagers
