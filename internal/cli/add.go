@@ -50,11 +50,6 @@ Without a client, the server is found through Warden's five tools.
 			if a.Pack, err = packs.Named(args[0]); err != nil {
 				return err
 			}
-			for _, paths := range [][]string{a.Extra.Read, a.Extra.Write} {
-				for i, path := range paths {
-					paths[i] = config.Absolute(path)
-				}
-			}
 			return runAdd(cmd.Context(), c, &a)
 		},
 	}

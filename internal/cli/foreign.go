@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -123,19 +121,7 @@ func foreignListCommand() *cobra.Command {
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "SERVER\tKIND\tPOLICY")
 		for _, s := range c.Servers {
-			kind, policy := "stdio", "-"
-			if s.URL != "" && s.Command == "" {
-				kind = "remote"
-			} else if s.Command == "" {
-				kind = "no command"
-			} else if c.Policies != "" {
-				_, err := config.LoadPolicy(c.Policy(s.Name))
-				if policy = c.Policy(s.Name); errors.Is(err, fs.ErrNotExist) {
-					policy = "missing"
-				} else if err != nil {
-					policy = "invalid: " + err.Error()
-				}
-			}
+			kind, policy := c.Describe(s)
 			fmt.Fprintln(table, strings.Join([]string{plain.Line(s.Name), kind, plain.Line(policy)}, "\t"))
 		}
 		return table.Flush()

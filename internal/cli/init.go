@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -43,6 +42,9 @@ only drafts a sandbox policy from a trace.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			given := func(names ...string) bool { return slices.ContainsFunc(names, cmd.Flags().Changed) }
 			forBlock, forPolicy := given("scope", "file", "print", "remove", "yes"), given("log", "output") || len(args) > 0
+			if !block.print {
+				term.Stderr().Banner(config.Version)
+			}
 			switch {
 			case forBlock && forPolicy:
 				return config.Invalid("these flags belong to different jobs: run init once for the instruction block and once for the policy")
@@ -96,7 +98,7 @@ func initProject(c consent) error {
 	}
 	defer tty.Close()
 	if wanted, _ := tty.Confirm("\nTell your agent to look behind Warden's five tools (useful after `warden migrate`)?"); wanted {
-		if err := (blockOptions{}).run(); err != nil {
+		if err := new(blockOptions).run(); err != nil {
 			return err
 		}
 	}
@@ -108,8 +110,8 @@ func initProject(c consent) error {
 	return nil
 }
 
-func (o blockOptions) run() error {
-	if _, err := setup.InstructionFile(cmp.Or(o.scope, clients.User), cmp.Or(o.file, "CLAUDE.md")); err != nil {
+func (o *blockOptions) run() error {
+	if _, err := setup.InstructionFile(o.scope, o.file); err != nil {
 		return err
 	}
 	out := term.Stdout()
@@ -117,21 +119,10 @@ func (o blockOptions) run() error {
 		out.Println(setup.Instructions)
 		return nil
 	}
-	if tty, err := term.OpenTTY(); err == nil {
-		defer tty.Close()
-		for _, q := range []struct {
-			answer   *string
-			question string
-		}{{&o.scope, "Scope: user, project or local? [user]"}, {&o.file, "File: CLAUDE.md, AGENTS.md or GEMINI.md? [CLAUDE.md]"}} {
-			if *q.answer != "" || o.yes || o.dryRun {
-				continue
-			}
-			if *q.answer, err = tty.Ask(q.question); err != nil {
-				return err
-			}
-		}
+	if err := o.askWhere(); err != nil {
+		return err
 	}
-	path, err := setup.InstructionFile(cmp.Or(o.scope, clients.User), cmp.Or(o.file, "CLAUDE.md"))
+	path, err := setup.InstructionFile(o.scope, o.file)
 	if err != nil {
 		return err
 	}
@@ -146,6 +137,23 @@ func (o blockOptions) run() error {
 		if o.scope == clients.Local && !o.remove {
 			out.Printf("Add %s to .gitignore, so that it stays yours.\n", filepath.Base(path))
 		}
+	}
+	return err
+}
+
+// askWhere asks a person for the scope and the file, unless flags have said them.
+func (o *blockOptions) askWhere() error {
+	tty, err := term.OpenTTY()
+	if err != nil {
+		return nil
+	}
+	defer tty.Close()
+	asking := !o.yes && !o.dryRun
+	if asking && o.scope == "" {
+		o.scope, err = tty.Ask("Scope: user, project or local? [user]")
+	}
+	if asking && o.file == "" && err == nil {
+		o.file, err = tty.Ask("File: CLAUDE.md, AGENTS.md or GEMINI.md? [CLAUDE.md]")
 	}
 	return err
 }

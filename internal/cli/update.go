@@ -21,7 +21,7 @@ func updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update [SERVER...]",
 		Short: "See what new versions of your servers change, and sign for them once",
-		Long: `Look for newer releases of the servers that come from npm or uvx. Each is started where it
+		Long: `Look for newer releases of the servers that come from npm or a Python index. Each is started where it
 can neither write nor connect, and compared with its lock. One signature accepts them all.`,
 		RunE: withLedger(func(ctx context.Context, l *ledger.Ledger, names []string) error {
 			out := term.Stdout()

@@ -88,7 +88,9 @@ func FuzzEntry(f *testing.F) {
 		f.Add(i, `{"command": {"path": "a", "args": ["b"]}, "tools": {"x": {"approval_mode": "prompt"}}, "autoApprove": ["y"]}`)
 		f.Add(i, `{"command": ["a", "b"], "environment": {"T": "x"}}`)
 	}
-	testenv.Enter(f)
+	for _, name := range append(Variables(), "HOME", "USERPROFILE") { // Not testenv.Enter: findings are saved under the working directory.
+		f.Setenv(name, f.TempDir())
+	}
 	f.Fuzz(func(t *testing.T, client uint8, raw string) {
 		if !jsontext.Value(raw).IsValid() {
 			return

@@ -24,9 +24,9 @@ func (c Client) References(dirs []string) (all []Reference) {
 	if c.Program == "" {
 		return nil
 	}
-	settings, folders := c.SettingsFiles(""), []string{c.Path()}
+	settings, folders := c.settingsFiles(""), []string{c.Path()}
 	for _, dir := range dirs {
-		settings, folders = append(settings, c.SettingsFiles(dir)...), append(folders, filepath.Join(dir, "."+c.Program))
+		settings, folders = append(settings, c.settingsFiles(dir)...), append(folders, filepath.Join(dir, "."+c.Program))
 	}
 	for _, folder := range folders {
 		if c.ID == Codex {

@@ -47,7 +47,7 @@ func (s *Settings) file(path string) settingsFile {
 
 // in returns the files that apply in a project, or for "" everywhere. One that cannot be read is empty.
 func (s *Settings) in(dir string) (files []settingsFile, err error) {
-	for _, path := range s.client.SettingsFiles(dir) {
+	for _, path := range s.client.settingsFiles(dir) {
 		f := s.file(path)
 		files, err = append(files, f), errors.Join(err, f.err)
 	}
@@ -63,13 +63,13 @@ func texts(list gjson.Result) (all []string) {
 
 // WithSettings returns those of the projects that have settings of their own.
 func (c Client) WithSettings(projects []string) []string {
-	shared := len(c.SettingsFiles(""))
-	return slices.DeleteFunc(slices.Clone(projects), func(dir string) bool { return !slices.ContainsFunc(c.SettingsFiles(dir)[shared:], durable.Exists) })
+	shared := len(c.settingsFiles(""))
+	return slices.DeleteFunc(slices.Clone(projects), func(dir string) bool { return !slices.ContainsFunc(c.settingsFiles(dir)[shared:], durable.Exists) })
 }
 
-// SettingsFiles returns the files that hold an assistant's rules and switches: the
+// settingsFiles returns the files that hold an assistant's rules and switches: the
 // user's, an administrator's, and those of the project dir unless that is "".
-func (c Client) SettingsFiles(dir string) []string {
+func (c Client) settingsFiles(dir string) []string {
 	var own, project []string
 	switch c.ID {
 	case ClaudeCode:

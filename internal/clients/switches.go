@@ -79,7 +79,7 @@ func (e Entry) fits(rule gjson.Result) bool {
 // HooksOff returns the setting and its file, if there is one, that stops an assistant from running Warden's hooks in dir.
 func (c Client) HooksOff(dir string) (key, path string) {
 	settings := c.Settings()
-	for _, path := range c.SettingsFiles(dir) {
+	for _, path := range c.settingsFiles(dir) {
 		f := settings.file(path)
 		for _, off := range []struct {
 			key   string

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -18,7 +19,7 @@ type Host struct {
 func ParseHost(s string) (Host, error) {
 	if strings.ContainsAny(s, "/@") {
 		// Not quoted: a URL may hold a password.
-		return Host{}, fmt.Errorf("a host is a name or an address with an optional :port, not a URL or a range")
+		return Host{}, errors.New("a host is a name or an address with an optional :port, not a URL or a range")
 	}
 	h := Host{Name: s}
 	if name, port, err := net.SplitHostPort(s); err == nil {

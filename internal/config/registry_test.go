@@ -103,7 +103,7 @@ func TestAWorktreeBelongsToItsRepository(t *testing.T) {
 func FuzzRegistry(f *testing.F) {
 	f.Add(`{"mcp_servers": {"a": {"command": "${X:-x}", "allow_tools": [], "mine": 12345678901234567890}}, "skill_dirs": ["s"], "migrations": [{"id": "1"}], "note": null}`)
 	f.Add("\ufeff" + `{"projects": {"/p": {"mcp_servers": {"b": {"url": "https://example.com", "ask_tools": ["*", "!a"]}}}}, "routing": {"rules": [{"when": {"extension": ["go"]}}]}}`)
-	testenv.Enter(f)
+	f.Setenv("WARDEN_CONFIG", filepath.Join(f.TempDir(), "config.json"))
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := durable.WriteCache(config.RegistryPath(), []byte(text)); err != nil {
 			t.Fatal(err)

@@ -214,20 +214,19 @@ func tomlKey(key []string) string {
 	names := slices.Clone(key)
 	for i, name := range names {
 		if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
-			names[i] = TOMLString(name)
+			names[i] = tomlString(name)
 		}
 	}
 	return strings.Join(names, ".")
 }
 
-// TOMLString quotes s for a TOML file.
-func TOMLString(s string) string { return strings.ReplaceAll(string(quote(s)), "\x7f", `\u007f`) }
+func tomlString(s string) string { return strings.ReplaceAll(string(quote(s)), "\x7f", `\u007f`) }
 
 func tomlValue(v jsontext.Value) string {
 	var parts []string
 	switch v.Kind() {
 	case '"':
-		return TOMLString(unquote(v))
+		return tomlString(unquote(v))
 	case '[':
 		for _, element := range Elements(v) {
 			parts = append(parts, tomlValue(element))

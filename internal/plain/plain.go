@@ -6,6 +6,7 @@ package plain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -85,8 +86,11 @@ func Clip(s string, n int) string {
 	return s
 }
 
-// JSON returns valid JSON with its hidden characters escaped. The value is the same.
+// JSON returns valid JSON with its hidden characters escaped. The value is the same, and so may be the slice.
 func JSON(data []byte) []byte {
+	if !slices.ContainsFunc(data, func(b byte) bool { return b > '~' }) {
+		return data
+	}
 	out := make([]byte, 0, len(data))
 	for _, r := range string(data) {
 		if r < 0x7f || !Hidden(r) {

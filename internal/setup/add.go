@@ -52,6 +52,32 @@ func (a *Addition) Check(ctx context.Context) (err error) {
 	if a.Extra.Backend, err = sandbox.Backend(a.Extra.Backend); err != nil {
 		return err
 	}
+	if err := a.findScope(); err != nil {
+		return err
+	}
+	if a.Pack.TakesFolders() { // Ungranted, they would be of no use to it.
+		a.Extra.Read, a.Args = append(a.Extra.Read, a.Args...), nil
+	}
+	for _, paths := range [][]string{a.Extra.Read, a.Extra.Write} {
+		for i, path := range paths {
+			paths[i] = config.Absolute(path)
+		}
+	}
+	if err := a.locate(); err != nil {
+		return err
+	}
+	if err := a.describe(); err != nil {
+		return err
+	}
+	if _, _, err := a.Plans(); err != nil {
+		return err
+	}
+	a.Backend, err = sandbox.Prove(ctx, a.Extra.Backend, a.Policy)
+	return err
+}
+
+// findScope settles which list of the client, and which scope of the registry, the server goes into.
+func (a *Addition) findScope() (err error) {
 	switch {
 	case a.Target.Client != "":
 		if a.source, err = a.Target.Source(); err != nil {
@@ -65,20 +91,7 @@ func (a *Addition) Check(ctx context.Context) (err error) {
 	case a.Target.Scope != "" && a.Target.Scope != clients.User:
 		return config.Invalid("--scope is user or project")
 	}
-	for ; a.Pack.TakesFolders() && len(a.Args) > 0; a.Args = a.Args[1:] { // Ungranted, they would be of no use to it.
-		a.Extra.Read = append(a.Extra.Read, config.Absolute(a.Args[0]))
-	}
-	if err := a.locate(); err != nil {
-		return err
-	}
-	if err := a.describe(); err != nil {
-		return err
-	}
-	if _, _, err := a.Plans(); err != nil {
-		return err
-	}
-	a.Backend, err = sandbox.Prove(ctx, a.Extra.Backend, a.Policy)
-	return err
+	return nil
 }
 
 // locate finds the release's folder, or the place for it.
@@ -134,11 +147,11 @@ func (a *Addition) describe() error {
 
 // ownPolicy returns the text of a policy, if it would mean the same at another place.
 func ownPolicy(file, at string) ([]byte, error) {
-	text, err := config.ReadText(file)
+	here, err := config.LoadPolicy(file)
 	if err != nil {
 		return nil, err
 	}
-	here, err := config.ParsePolicy(file, text)
+	text, err := config.ReadText(file)
 	if err != nil {
 		return nil, err
 	}

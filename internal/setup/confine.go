@@ -71,7 +71,7 @@ func (s *Setup) variants(ctx context.Context, e config.Entry) (all []variant, re
 	return append(all, own), refused
 }
 
-// confine returns a server in the sandbox of its pack. One that npx or uvx
+// confine returns a server in the sandbox of its pack. One that a runner such as npx
 // fetches is installed first, so that it needs no registry and no cache.
 func confine(ctx context.Context, e config.Entry, l packs.Launch, release packs.Release) (variant, error) {
 	v, pack, rt := variant{server: l.Server}, packs.For(release), packs.Runtime{Release: release, Dir: l.Dir}

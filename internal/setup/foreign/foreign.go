@@ -86,6 +86,25 @@ func (c *Config) Policy(name string) string {
 	return filepath.Join(config.Absolute(c.Policies), name+".yaml")
 }
 
+// Describe says what kind a server is, and what policy it has.
+func (c *Config) Describe(s config.Entry) (kind, policy string) {
+	switch {
+	case s.Command == "" && s.URL != "":
+		return "remote", "-"
+	case s.Command == "":
+		return "no command", "-"
+	case c.Policies == "":
+		return "stdio", "-"
+	}
+	switch _, err := config.LoadPolicy(c.Policy(s.Name)); {
+	case errors.Is(err, fs.ErrNotExist):
+		return "stdio", "missing"
+	case err != nil:
+		return "stdio", "invalid: " + err.Error()
+	}
+	return "stdio", c.Policy(s.Name)
+}
+
 // Init writes a policy that grants a local server only the variables that its entry sets, unless it has one.
 func (c *Config) Init(s config.Entry) (written bool, err error) {
 	path := c.Policy(s.Name)

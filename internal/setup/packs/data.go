@@ -21,11 +21,14 @@ const (
 	oldDataFile = "memory.json"
 )
 
+// maxData is the size limit of that file. Node cannot hold a longer text.
+const maxData = 512 << 20
+
 var errDataInside = errors.New("it keeps data among its own files, where another copy would not find it")
 
 // requireMovableData refuses the early versions of a pack that ignore its variable.
 func (rt Runtime) requireMovableData() error {
-	source, err := os.ReadFile(filepath.Join(rt.packageDir(), "dist", "index.js"))
+	source, err := config.ReadText(filepath.Join(rt.packageDir(), "dist", "index.js"))
 	if err == nil && !bytes.Contains(source, []byte(For(rt.Release).dataVar)) {
 		return errDataInside
 	}
@@ -107,12 +110,12 @@ func carry(from, to string) error {
 	if err != nil || !source.Mode().IsRegular() {
 		return nil
 	}
-	data, err := os.ReadFile(from)
+	data, err := config.ReadFile(from, maxData)
 	if err != nil {
 		return err
 	}
 	if target, err := os.Lstat(to); err == nil {
-		if old, _ := os.ReadFile(to); bytes.Equal(old, data) || target.ModTime().After(source.ModTime()) {
+		if old, _ := config.ReadFile(to, maxData); bytes.Equal(old, data) || target.ModTime().After(source.ModTime()) {
 			return nil
 		}
 		if err := os.Rename(to, fmt.Sprintf("%s.%d.old", to, time.Now().Unix())); err != nil {

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/mod/semver"
 
 	"warden/internal/config"
 )
@@ -70,14 +69,6 @@ func newestNPM(ctx context.Context, r Release) (newest string, err error) {
 		}
 	}
 	return newest, nil
-}
-
-// Newer reports whether version a comes after b.
-func Newer(a, b string) bool {
-	if !semver.IsValid("v"+a) || !semver.IsValid("v"+b) { // Python has more forms, and its newest is asked for by name.
-		return a != b && a != ""
-	}
-	return semver.Compare("v"+a, "v"+b) > 0
 }
 
 // installNPM runs npm in a sandbox that reaches the registry, writes the runtime, and has none of the user's files.
