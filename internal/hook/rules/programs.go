@@ -109,7 +109,7 @@ func (j *judge) crontab(e *shell.Effect) {
 
 // rehearses reports whether a command only explains itself, or says what it would do.
 func rehearses(argv []string) bool {
-	const flags = "--help|-help|--dry-run|--dryrun|--what-if|-whatif|--preview-only|--pretend|--generate-cli-skeleton"
+	const flags = "--help|-help|--dry-run|--dry_run|--dryrun|--what-if|-whatif|--preview-only|--pretend|--generate-cli-skeleton"
 	found := len(argv) > 1 && (argv[1] == "help" || argv[len(argv)-1] == "help" && argv[0] == "aws")
 	for i := 1; i < len(argv) && argv[i] != "--"; i++ {
 		flag, value, _ := strings.Cut(argv[i], "=")

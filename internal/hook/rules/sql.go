@@ -44,7 +44,7 @@ func destructiveStatement(e *shell.Effect) string {
 // destructiveQuery is [destructiveStatement] for any other program, which counts only where it says that it takes a query.
 func destructiveQuery(e *shell.Effect) string {
 	const flags = "-e -q -c --sql --query --query-string --execute --statement --command"
-	if !e.Unfamiliar || appears("search|find|grep|list|lint|format|fmt|parse|explain", e.Argv) {
+	if !e.Unfamiliar || fits("*lint*|*format*|*fmt*", e.Argv[0]) || shell.AnyAmong("search find grep list lint format fmt parse explain", e.Argv) {
 		return ""
 	}
 	texts := shell.Parse(e.Argv[1:], flags).Values(flags)

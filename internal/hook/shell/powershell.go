@@ -131,14 +131,15 @@ func (r *psReader) command(in string) (words []string, piped bool) {
 func (r *psReader) word(in string) (word string) {
 	const ends, opens = psBlank + "|;\n&", `'"({`
 	for r.code != "" && strings.IndexByte(ends, r.code[0]) < 0 && r.spend(len(word)) {
-		switch b := r.code[0]; {
-		case b == '\'' || b == '"':
+		switch b := r.code[0]; b {
+		case '\'', '"':
 			piece := r.take(upTo(r.code, r.code[:1]))[1:]
-			if r.take(1); b == '"' {
+			r.take(1)
+			if b == '"' {
 				piece = r.windowsVariables(piece)
 			}
 			word += piece
-		case b == '(' || b == '{':
+		case '(', '{':
 			word = r.brackets(word, r.inside(), in)
 		default:
 			_, length := variableAt(r.code) // It may be in braces.

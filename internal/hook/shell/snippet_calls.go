@@ -130,9 +130,9 @@ func (c call) usesFile() bool {
 	case Among("open fopen openSync", name):
 		c.open()
 	case c.system && Among("copy copy2 copyfile copytree copyFileSync cpSync cp cp_r", name):
-		c.analysis.call([]string{"cp", "-r", c.arg(0), c.arg(1)}, "")
+		c.call([]string{"cp", "-r", c.arg(0), c.arg(1)}, "")
 	case c.system && Among("move rename renameSync replace mv", name):
-		c.analysis.call([]string{"mv", c.arg(0), c.arg(1)}, "")
+		c.call([]string{"mv", c.arg(0), c.arg(1)}, "")
 	case c.system && Among("chmod chmodSync", name):
 		c.touch(Effect{Op: Chmod, Content: Unknown}, c.arg(0))
 	case Among("read load make_archive upload_file add read_csv", name): // Common names, which count only with a hidden file of the user's.
