@@ -90,7 +90,7 @@ func runAdd(ctx context.Context, c consent, a *setup.Addition) error {
 		out.Println("Nothing to change.")
 		return nil
 	}
-	printSandbox(out, sandbox.Options{Policy: a.Policy, Argv: a.Entry.Server.Argv()}, a.Backend, verdict)
+	printSandbox(out, sandbox.Options{Policy: a.Policy, Argv: a.Entry.Argv()}, a.Backend, verdict)
 	printPlan(out, own.And(client), c.dryRun)
 	if agreed, err := c.ask("Go ahead?"); !agreed {
 		return err

@@ -176,7 +176,7 @@ func (a *Addition) Install(ctx context.Context) (err error) {
 	}
 	argv, err := a.runtime.Command(packs.Node(), "")
 	if err == nil {
-		a.Entry.Server = a.Entry.Server.Launching(append(argv, a.args...))
+		a.Entry.Server = a.Entry.Launching(append(argv, a.args...))
 	}
 	return err
 }
@@ -201,6 +201,6 @@ func withStandIns(e config.Entry) config.Entry {
 			missing[name] = "not-set-in-this-environment"
 		}
 	}
-	e.Server = e.Server.WithEnv(missing)
+	e.Server = e.WithEnv(missing)
 	return e
 }

@@ -97,14 +97,14 @@ func (u *Update) prepare(ctx context.Context, e config.Entry, l packs.Launch, ne
 	if err = rt.Prepare(ctx, sandbox.Auto); err == nil {
 		installed, err = l.In(rt)
 	}
-	if u.From, u.To = e.Server.Argv(), installed; l.Runner {
+	if u.From, u.To = e.Argv(), installed; l.Runner {
 		u.To = l.Frozen(newest.Version)
 	} else if err != nil {
 		return err
 	}
 	if err == nil {
 		next := e
-		next.Server = e.Server.Launching(installed).WithEnv(u.Env)
+		next.Server = e.Launching(installed).WithEnv(u.Env)
 		u.Changes, err = preview(ctx, next, rt)
 	}
 	if err != nil {

@@ -80,7 +80,7 @@ func ApplyUpdates(_ context.Context, g gate.Gate, subject []byte) error {
 }
 
 func (u Update) apply(g gate.Gate, e *config.Entry) error {
-	if now := e.Server.Argv(); !slices.Equal(now, u.From) && !slices.Equal(now, u.To) {
+	if now := e.Argv(); !slices.Equal(now, u.From) && !slices.Equal(now, u.To) {
 		return errors.New("its command has changed since; run `warden update` again")
 	}
 	if l, known := packs.Parse(e.Server); known && len(u.Env) > 0 { // It may have stored more while the gate waited.
@@ -88,7 +88,7 @@ func (u Update) apply(g gate.Gate, e *config.Entry) error {
 			return err
 		}
 	}
-	if e.Server = e.Server.Launching(u.To).WithEnv(u.Env); len(u.Changes) == 0 {
+	if e.Server = e.Launching(u.To).WithEnv(u.Env); len(u.Changes) == 0 {
 		return nil
 	}
 	return guard.Accept(g, config.LockPath(e.Scope, e.Name), u.Changes)

@@ -130,7 +130,7 @@ func (c *Config) policyOf(name string) (*config.Policy, error) {
 func (c *Config) Wrapped(binary, backend string) ([]byte, error) {
 	words := map[string][]string{}
 	for _, s := range c.Servers {
-		if _, _, wrapped := setup.Wrapped(s.Server.Argv()); wrapped || s.Command == "" {
+		if _, _, wrapped := setup.Wrapped(s.Argv()); wrapped || s.Command == "" {
 			continue
 		}
 		policy, err := c.policyOf(s.Name)

@@ -115,7 +115,7 @@ func (s *yamlServer) read() (e config.Entry, err error) {
 	if err != nil {
 		return e, fmt.Errorf("the command of %s: %w", e.Name, err)
 	}
-	e.Server = e.Server.Launching(slices.Concat(s.argv, s.Args))
+	e.Server = e.Launching(slices.Concat(s.argv, s.Args))
 	return e, nil
 }
 

@@ -82,7 +82,7 @@ func (m *Migration) hide(e clients.Entry, rules clients.Permissions, losing stri
 		}
 	}
 	if e.Protected() != "" { // The entry is about to go, and may hold the only copy of a token.
-		as.Server = as.Server.WithEnv(setup.OwnVariables(e))
+		as.Server = as.WithEnv(setup.OwnVariables(e))
 	}
 	limits, err := m.restrict(&as, e, rules)
 	if err != nil {
