@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -114,7 +115,7 @@ func (a *analysis) printed(r *reader, name string, p Args, script, in string) st
 	case Among("cat pv sort uniq tac", name), name == "grep" && p.Has("-v"): // All of it, or nearly.
 		return in
 	case Among("grep rg head tail", name) && first.list:
-		return opaque // Some of the names, and which cannot be known.
+		return a.someOf(in)
 	case Among("grep egrep rg awk sed", name) && first.printedBy("ps") && !strings.HasPrefix(script, "{"):
 		process, _, _ := strings.Cut(strings.TrimPrefix(script, "/"), "/")
 		return a.output("pgrep", process)
@@ -133,6 +134,18 @@ func (a *analysis) tr(c invocation) string {
 		return out
 	}
 	return a.filtered(c.in)
+}
+
+// someOf returns a part of a list of files. Which part cannot be known, and in the working folder most are routine.
+func (a *analysis) someOf(list string) string {
+	out := ""
+	for _, s := range a.sourcesIn(list) {
+		if s.list && !strings.HasPrefix(s.Path+"/", a.Dir+"/") {
+			s.Some = true
+			out += a.mark(s) + "\n"
+		}
+	}
+	return cmp.Or(out, opaque)
 }
 
 // filtered returns the output of a filter. A list of files stays one, and known text is taken to survive.

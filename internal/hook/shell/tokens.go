@@ -46,8 +46,8 @@ func isNameByte(b byte) bool {
 	return b == '_' || b == '$' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' || b >= 0x80
 }
 
-func tokenize(language, code string) (list tokens) {
-	javascript := language == "node"
+func tokenize(language, code string) tokens {
+	list, javascript := make(tokens, 0, len(code)/2), language == "node"
 	for i := 0; i < len(code); {
 		rest, b, last := code[i:], code[i], len(list)-1
 		t, length := token{}, 1
