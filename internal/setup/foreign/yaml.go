@@ -78,14 +78,26 @@ func (c *Config) parseYAML(text []byte) error {
 				s.prefix(prefix)
 			}
 		}
-		var out bytes.Buffer
-		encoder := yaml.NewEncoder(&out)
-		encoder.SetIndent(2)
-		err := errors.Join(encoder.Encode(doc), encoder.Close())
-		return bytes.ReplaceAll(out.Bytes(), []byte("!!merge <<"), []byte("<<")), err
+		return c.encode(doc)
 	}
 	return nil
 }
+
+// encode returns the text of doc, unless that would mean something else: the library cannot write all that it reads.
+func (c *Config) encode(doc *yaml.Node) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(doc), encoder.Close())
+	text := bytes.ReplaceAll(out.Bytes(), []byte("!!merge <<"), []byte("<<"))
+	var meant, written any
+	if errors.Join(err, doc.Decode(&meant), yaml.Unmarshal(text, &written)) != nil || fmt.Sprintf("%#v", meant) != fmt.Sprintf("%#v", written) {
+		return nil, &config.InputError{File: c.Path, Err: errRewrite}
+	}
+	return text, nil
+}
+
+var errRewrite = errors.New("it cannot be written again with the same meaning; put `warden run --policy FILE --` before its commands yourself")
 
 func (s *yamlServer) read() (e config.Entry, err error) {
 	key := s.ID
@@ -156,7 +168,9 @@ func unshare(n *yaml.Node) *yaml.Node {
 	own := *cmp.Or(n.Alias, n)
 	own.Anchor, own.Content = "", slices.Clone(own.Content)
 	for i, child := range own.Content {
-		own.Content[i] = unshare(child)
+		if own.Content[i] = unshare(child); own.Style&yaml.FlowStyle != 0 && child.ShortTag() == "!!null" {
+			own.Content[i].Value = "null" // Between brackets, the library would write a missing value as ''.
+		}
 	}
 	return &own
 }
