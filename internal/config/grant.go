@@ -43,7 +43,7 @@ func WithGrants(path string, raw []byte, grants ...Grant) ([]byte, error) {
 	}
 	doc, _ := ParseYAML(path, raw)
 	if len(doc.Content) == 0 {
-		doc = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{}}, HeadComment: string(bytes.TrimSpace(raw))}
+		doc = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{}}, HeadComment: string(bytes.TrimSpace(Text(raw)))}
 	}
 	for _, g := range grants {
 		list := doc.Content[0]
