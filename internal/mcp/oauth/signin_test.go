@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"errors"
-	"flag"
 	"io"
 	"net/http"
 	"net/url"
@@ -72,7 +71,6 @@ func (w *world) signIn(t *testing.T, s SignIn) (*Login, string, error) {
 // FuzzSignIn checks that whatever a server and an issuer say, nothing goes anywhere in the clear,
 // and a login is filed under no issuer that took no part in it.
 func FuzzSignIn(f *testing.F) {
-	_ = flag.Set("test.fuzzminimizetime", "0") // A sign-in is too slow to be repeated for each byte of an input.
 	w := honest()
 	f.Add(w.challenge, w.resource, w.issuer, w.client, w.token, w.answer)
 	f.Add("", "", "", w.client, w.token, "code=c")
