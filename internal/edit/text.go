@@ -74,7 +74,8 @@ func (d *Doc) setBlock(begin, end, block string) error {
 	return nil
 }
 
-func blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+// blank reports whether text holds only what JSON takes for white space.
+func blank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }
 
 func splice(text []byte, from, to int, parts ...[]byte) []byte {
 	return bytes.Join([][]byte{text[:from], slices.Concat(parts...), text[to:]}, nil) // Unlike Concat, it does not clear the room first.
