@@ -79,5 +79,6 @@ func hostedID(remote string) (id string, ok bool) {
 		return "", false // Neither host:path, as scp has it, nor a URL; one letter is a drive.
 	}
 	host = host[strings.LastIndexByte(host, '@')+1:]
-	return strings.ToLower(host + "/" + strings.TrimSuffix(strings.Trim(path, "/"), ".git")), host != ""
+	// A URL without a host must not be taken for a folder, whose name would keep the password.
+	return strings.ToLower(host + "/" + strings.TrimSuffix(strings.Trim(path, "/"), ".git")), host != "" || isURL(remote)
 }
