@@ -73,7 +73,8 @@ func aimsAtTests(e *shell.Effect) bool {
 			words = append(words, arg)
 		}
 	}
-	return appears("*[-_]test|test[-_]*|test.db|test.sqlite*|*[-_]testing|tmp_*|temp_*|*_env=test*|--env=test*|--environment=test|-e=test", words)
+	return appears("*[-_]test|test[-_]*|test.db|test.sqlite*|*[-_]testing|*_env=test*|--env=test*|--environment=test|-e=test", words) ||
+		e.Argv[0] == "dropdb" && fits("tmp_*|temp_*", e.Argv[len(e.Argv)-1]) // Elsewhere such a name is as often a dump or an output.
 }
 
 // earlier reports whether the command has already run a program that fits a pattern.

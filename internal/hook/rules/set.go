@@ -98,11 +98,15 @@ func Load(dir string) *Set {
 	return s
 }
 
-// maxFile bounds a rules file, which every hook parses and which may come with a repository.
-const maxFile = 256 << 10
+// maxProjectFile bounds a rules file that may have come with a repository, since every hook parses it.
+const maxProjectFile = 256 << 10
 
 func (s *Set) read(path string, trusted bool) {
-	data, err := config.ReadRegular(path, maxFile)
+	limit := maxProjectFile
+	if trusted {
+		limit = config.MaxFile
+	}
+	data, err := config.ReadRegular(path, limit)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return
 	}
