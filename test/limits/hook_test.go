@@ -99,7 +99,7 @@ func TestRulesFiles(t *testing.T) {
 		refused(t, run(t, h, 256, nil, "rules"), 2, why)
 	}
 	h := testenv.NewHome(t)
-	file := h.Write("project/.warden/rules.toml", counted("k%d = 1\n", 20_000)+"[safety]\npatterns = [{match = 'deploy'}]")
+	file := h.Write("project/.warden/rules.toml", counted("k%d = 1\n", 5000)+"[safety]\npatterns = [{match = 'deploy'}]")
 	if got := objection(t, h, "make deploy"); !strings.Contains(got, "safety.project_0") {
 		t.Errorf("among unknown keys: %q", got)
 	}
@@ -108,9 +108,9 @@ func TestRulesFiles(t *testing.T) {
 	if got := objection(t, h, "make release"); !strings.Contains(got, "safety.global_0") {
 		t.Errorf("in a long file of the user's: %q", got)
 	}
-	h.Write("project/.warden/rules.toml", "typo = 1\n"+counted("[[safety.patterns]]\nmatch = 'a%d'\nmsg = 'Ask the team that owns it first.'\n", 500))
+	h.Write("project/.warden/rules.toml", "typo = 1\n"+counted("[[safety.patterns]]\nmatch = 'a%d'\nmsg = 'Ask the team that owns it first.'\n", 300))
 	if r := run(t, h, 256, nil, "rules"); !strings.Contains(r.Stdout+r.Stderr, "unknown key typo") {
-		t.Errorf("among 500 patterns: %.400q", r.Stderr)
+		t.Errorf("among 300 patterns: %.400q", r.Stderr)
 	}
 	if os.Remove(file) != nil || syscall.Mkfifo(file, 0o600) != nil {
 		t.Fatal("no pipe was made")

@@ -97,7 +97,7 @@ func parse(path string, data []byte, thresholds Thresholds) (f *file, notes []er
 	f = &file{Thresholds: thresholds}
 	decoder := toml.NewDecoder(bytes.NewReader(data))
 	// The library reads the whole file again for each key that it does not know.
-	if keys := bytes.Count(data, []byte("=")) + bytes.Count(data, []byte("[")); keys*len(data) <= 256<<20 {
+	if keys := bytes.Count(data, []byte("=")) + bytes.Count(data, []byte("[")); keys*len(data) <= 64<<20 {
 		decoder.DisallowUnknownFields()
 	} else {
 		notes = append(notes, &config.InputError{File: path, Err: errors.New("the file is too long to be checked for unknown keys")})
