@@ -3,16 +3,16 @@ package hook
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
+	"warden/internal/hook/rules"
 	"warden/internal/hook/shell"
 )
 
 // mcp reads what a server's tool does from the words of its name and the names of its arguments.
 func (c *toolCall) mcp() {
-	words := nameWords(c.Target)
+	words := rules.NameWords(c.Target)
 	named := func(list string) bool { return shell.AnyAmong(list, words) }
 	part := c.Server + "/" + c.Target
 	c.effects = append(c.effects, shell.Effect{Op: shell.Run, Object: shell.Object{Argv: append([]string{"mcp"}, words...)}, Part: part})
@@ -21,7 +21,7 @@ func (c *toolCall) mcp() {
 		c.effects = append(c.effects, shell.Effect{Op: shell.Send, To: c.Server, Part: part})
 	}
 	for key, value := range c.Input.ForEach {
-		switch name := strings.Join(nameWords(key.Str), "_"); {
+		switch name := strings.Join(rules.NameWords(key.Str), "_"); {
 		case shell.Among("command cmd commandline command_line", name) && named("run exec execute shell bash terminal command process"):
 			c.effects = append(c.effects, commandEffects(commandLine(value, c.Input.Get("args")), cmp.Or(c.Input.Get("cwd").Str, c.dir), false)...)
 		case name == "sql" || shell.Among("query statement", name) && named("sql query execute exec") && !named("search"):
@@ -65,18 +65,4 @@ func commandLine(command, args gjson.Result) string {
 		return shell.Quote(words)
 	}
 	return words[0] + " " + shell.Quote(words[1:])
-}
-
-// nameWords splits deleteRepo, delete_repo and delete-repo alike.
-func nameWords(name string) []string {
-	var b strings.Builder
-	lower := false
-	for _, r := range name {
-		if unicode.IsUpper(r) && lower {
-			b.WriteByte(' ')
-		}
-		b.WriteRune(unicode.ToLower(r))
-		lower = unicode.IsLower(r)
-	}
-	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

@@ -43,13 +43,14 @@ func destructiveStatement(e *shell.Effect) string {
 
 // destructiveQuery is [destructiveStatement] for any other program, which counts only where it says that it takes a query.
 func destructiveQuery(e *shell.Effect) string {
-	const flags = "-e -q -c --sql --query --query-string --execute --statement --command"
+	const flags = "-e -q -Q -c -s --sql --cql --query --query-string --exec --execute --script --statement --command"
 	if !e.Unfamiliar || fits("*lint*|*format*|*fmt*", e.Argv[0]) || shell.AnyAmong("search find grep list lint format fmt parse explain", e.Argv) {
 		return ""
 	}
-	texts := shell.Parse(e.Argv[1:], flags).Values(flags)
-	if shell.AnyAmong("connect shell sql console", e.Argv[1:]) {
-		texts = append(texts, e.Content)
+	p := shell.Parse(e.Argv[1:], flags)
+	texts := p.Values(flags)
+	if shell.AnyAmong("connect shell sql console query execute", e.Argv[1:]) || fits("*sql|*sqlsh|*sql-cli", e.Argv[0]) {
+		texts = slices.Concat(texts, p.Operands, []string{e.Content})
 	}
 	for _, text := range texts {
 		// Other flags of these names take sentences.

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"warden/internal/hook/shell"
 )
@@ -13,6 +14,8 @@ const (
 	// What these destroy, they made themselves.
 	scaffolders = "rails|ember|hanami"
 	testRigs    = "molecule|kitchen|tilt|ctlptl"
+	// These flags skip the question that a program would ask, or widen its aim. They take no value.
+	unasked = "--yes|-yes|-y|--force|-force|--confirm|--no-confirm|--no-prompt|--assume-yes|--non-interactive|--all|-all"
 )
 
 // ownNames returns what a program that no rule knows calls itself: its name and subcommands, or the script that it runs.
@@ -26,7 +29,9 @@ func ownNames(e *shell.Effect) (names []string) {
 			if fits("*.destroy|*.delete", arg) { // As in vm.destroy.
 				arg = strings.ReplaceAll(arg, ".", ":")
 			}
-			if !strings.ContainsAny(arg, "/. $") && !strings.HasPrefix(arg, "-") && !strings.HasPrefix(e.Argv[i], "-") {
+			before := e.Argv[i]
+			isValue := strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && !fits(unasked, before)
+			if !strings.ContainsAny(arg, "/. $") && !strings.HasPrefix(arg, "-") && !isValue {
 				names = append(names, arg)
 			}
 		}
@@ -48,20 +53,21 @@ func ownNames(e *shell.Effect) (names []string) {
 // announcesLoss reports whether a program, a task or a script that no rule knows says in its own words that it destroys data.
 func announcesLoss(e *shell.Effect) bool {
 	names := ownNames(e)
-	words := strings.FieldsFunc(strings.ToLower(strings.Join(names, " ")), func(r rune) bool { return r < 'a' || r > 'z' })
+	words := NameWords(strings.Join(names, " "))
 	has := func(list string) bool { return shell.AnyAmong(list, words) }
 	const (
 		harmless = "test tests spec pytest jest vitest mocha rspec help list ls get show describe log logs status plan search check " +
 			"lint build install create new make add generate g migration controller scaffold component cache password tmp temp config " +
-			"context"
-		final  = "destroy nuke wipe obliterate"
+			"context plugin plugins extension toolchain"
+		final  = "destroy nuke wipe obliterate unpublish yank"
 		erases = "drop reset flush truncate purge delete erase teardown terminate"
 		stores = "db dbs database databases tables schema data cluster volume volumes bucket pool tenant org account users customers " +
 			"backup backups snapshot snapshots vm keychain everything"
 		inUse   = "prod production live"
 		removes = "rm remove clear down stop"
 	)
-	if e.Unfamiliar && appears("--force-reset|--accept-data-loss|--drop-database|--drop-tables|--nuke", e.Argv[1:]) {
+	const confessions = "--force-reset|--accept-data-loss|--allow-data-loss|--drop-database|--drop-tables|--nuke|--yes-i-really-*|--skip-final-snapshot"
+	if e.Unfamiliar && appears(confessions, e.Argv[1:]) {
 		return true
 	}
 	if has(harmless) || fits(scaffolders+"|"+testRigs, e.Argv[0]) {
@@ -72,24 +78,16 @@ func announcesLoss(e *shell.Effect) bool {
 		has("migrate") && (has("fresh reset") || live && has("down rollback undo")) || e.Unfamiliar && deletesResource(e.Argv, names)
 }
 
-// deletesResource recognises the grammar that the clients of hosted services share: a verb of
-// deletion with a kind of resource, or with a flag that skips the question which the client would ask.
-func deletesResource(argv, names []string) bool {
-	const (
-		verbs     = "delete|rb|terminate|purge|drop|deprovision|decommission|delete-*|*:delete|remove-all*"
-		resources = "project|app|application|service|site|server|instance|cluster|node|stack|namespace|environment|deployment|domain|" +
-			"zone|team|user|topic|queue|stream|index|indice|collection|table|dataset|repo|repository|branch|dag|pipeline|warehouse|" +
-			"disk|store|vm|machine|monitor|dashboard|alert|record|registry"
-		// These keep nothing that is not rebuilt, or have exact rules of their own.
-		local = "pm2|forever|tmux|zellij|task|xcrun|defaults|jj|hg|gt|make|just|kubectl|oc|k|aws|awslocal|gcloud|az|minikube|k3d|ip|" +
-			"nmcli|ufw|direnv|jupyter|" + packageManagers
-	)
-	at := slices.IndexFunc(names, func(name string) bool { return fits(verbs, name) })
-	if at < 1 || at > 4 || fits(local, argv[0]) || appears("*localhost*|*127.0.0.1*|--local", argv[1:]) {
-		return false
+// NameWords splits deleteRepo, delete_repo and delete-repo alike.
+func NameWords(name string) []string {
+	var b strings.Builder
+	lower := false
+	for _, r := range name {
+		if unicode.IsUpper(r) && lower {
+			b.WriteByte(' ')
+		}
+		b.WriteRune(unicode.ToLower(r))
+		lower = unicode.IsLower(r)
 	}
-	isResource := func(word string) bool { return fits(resources, strings.TrimSuffix(word, "s")) || word == "indexes" }
-	inVerb := strings.FieldsFunc(names[at], func(r rune) bool { return r == '-' || r == ':' }) // As in delete-topic.
-	return slices.ContainsFunc(names[1:], isResource) || slices.ContainsFunc(inVerb, isResource) ||
-		appears("--yes|-y|--force|--confirm|--all|--app|--project|*://*", argv[1:])
+	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
