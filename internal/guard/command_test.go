@@ -144,6 +144,27 @@ func TestGuardShowsTheClientsOwnCapabilities(t *testing.T) {
 	}
 }
 
+func TestACallWaitsForAStalledServerToApplyItsRoots(t *testing.T) {
+	home := newHome(t)
+	// It takes two steps to apply them, and stands still in each, as on a busy machine.
+	server := home.Write("stalled.js", `
+const send = m => console.log(JSON.stringify({jsonrpc: "2.0", ...m}));
+const step = next => setTimeout(() => { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150); next() }, 5);
+let text = "none";
+require("readline").createInterface({input: process.stdin}).on("line", line => {
+	const {id, method, result} = JSON.parse(line);
+	if (method == "notifications/initialized") send({id: "r", method: "roots/list"});
+	else if (result) step(() => step(() => text = result.roots[0].uri));
+	else if (method == "server/discover") send({id, error: {code: -32601, message: "unknown"}});
+	else if (id != null) send({id, result: {protocolVersion: "2025-06-18", capabilities: {tools: {}}, serverInfo: {name: "s", version: "1"},
+		tools: [{name: "root", inputSchema: {type: "object"}}], content: [{type: "text", text}]}});
+});`)
+	c := mcptest.Start(t, home.Command(testenv.Binary(t), "guard", "--", "node", server), mcptest.Legacy, `{"roots":{}}`)
+	c.Answers = map[string]string{"roots/list": `{"roots":[{"uri":"file:///mine"}]}`}
+	succeeds(t, c.Request("tools/list", "{}"))
+	succeeds(t, c.Call("root", "{}"), "file:///mine")
+}
+
 func TestGuardAnswersInTheClientsFraming(t *testing.T) {
 	home := newHome(t)
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`

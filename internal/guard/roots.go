@@ -54,11 +54,10 @@ type rootsState struct {
 	applied   atomic.Int64 // the answer that it has had time for
 }
 
-// How long a server gets to ask again for roots, to be answered, and to apply the answer.
+// How long a server gets to ask again for roots, and to be answered.
 const (
 	rootsAsk    = 500 * time.Millisecond
 	rootsAnswer = 5 * time.Second
-	rootsApply  = 50 * time.Millisecond
 	// rootsTurn is how long one call's client has to answer, while another call could carry the question.
 	rootsTurn = time.Second
 )
@@ -85,15 +84,24 @@ func (c *connection) settleRoots(ctx context.Context, r *mcp.Request) {
 	idle := func() bool { return roots.answering.Load() == 0 }
 	until(rootsAnswer, idle)
 	if before := roots.answered.Load(); roots.owed.Swap(false) && c.Notify(ctx, mcp.RootsChanged, nil) == nil {
+		c.letWork(ctx, 1)
 		until(rootsAsk, func() bool { return !idle() || roots.answered.Load() != before })
 		until(rootsAnswer, idle)
 	}
 	if at := roots.answered.Load(); at != roots.applied.Load() && time.Since(time.Unix(0, at)) < rootsAnswer {
-		probe, cancel := context.WithTimeout(ctx, pingTimeout) // On a busy machine it may not even have read the answer.
-		defer cancel()
-		_, _ = c.Request(probe, "ping", nil)
-		time.Sleep(rootsApply)
+		c.letWork(ctx, 5) // Nothing in the protocol says when it has applied them.
 		roots.applied.Store(at)
+	}
+}
+
+// letWork waits until the server has had some turns. Each answer to a ping shows that
+// it has run, which on a busy machine time alone does not.
+func (c *connection) letWork(ctx context.Context, turns int) {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	for ; turns > 0 && ctx.Err() == nil; turns-- {
+		_, _ = c.Request(ctx, "ping", nil) // An error is an answer too.
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
