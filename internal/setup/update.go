@@ -12,7 +12,6 @@ import (
 	"warden/internal/config"
 	"warden/internal/guard"
 	"warden/internal/guard/lock"
-	"warden/internal/ledger/gate"
 	"warden/internal/plain"
 	"warden/internal/sandbox"
 	"warden/internal/scan"
@@ -81,10 +80,10 @@ func (u *Update) find(ctx context.Context, e config.Entry) error {
 	if u.State = now.Version + " to " + newest.Version; l.Floats() {
 		u.State = "frozen at " + newest.Version + "; it last ran " + now.Version
 	}
-	if err := gate.Reviewable(e.Argv()); err != nil { // Here, so that the gate for the other servers can be opened.
+	if err := u.prepare(ctx, e, l, newest); err != nil {
 		return err
 	}
-	return u.prepare(ctx, e, l, newest)
+	return u.reviewable() // Here, so that the gate for the other servers can be opened.
 }
 
 // prepare works out the command line of a new release, installs it and compares it with the lock.

@@ -40,11 +40,21 @@ func ProposeUpdates(ctx context.Context, l *ledger.Ledger, updates []Update) (ga
 func readUpdates(subject []byte) (updates []Update, err error) {
 	err = json.Unmarshal(subject, &updates, jsontext.AllowInvalidUTF8(true))
 	for _, u := range updates {
-		if err = cmp.Or(err, config.ValidName(u.Name), gate.Reviewable(u.To), gate.Reviewable(u.assignments())); len(u.To) == 0 {
+		if err = cmp.Or(err, config.ValidName(u.Name), u.reviewable()); len(u.To) == 0 {
 			err = errors.New("an update has no command")
 		}
 	}
 	return updates, err
+}
+
+// reviewable fails if masking could hide a part of what the update brings in. The arguments at the
+// end that stay as they are, such as a password, are the user's own: [Update.apply] checks that.
+func (u Update) reviewable() error {
+	from, to := u.From, u.To
+	for len(from) > 0 && len(to) > 0 && from[len(from)-1] == to[len(to)-1] {
+		from, to = from[:len(from)-1], to[:len(to)-1]
+	}
+	return cmp.Or(gate.Reviewable(to), gate.Reviewable(u.assignments()))
 }
 
 // DescribeUpdates says what [ApplyUpdates] would do.
