@@ -17,9 +17,9 @@ import (
 	"slices"
 	"strings"
 
-	"warden/internal/durable"
-
 	"github.com/go-json-experiment/json/jsontext"
+
+	"warden/internal/durable"
 )
 
 // A Plan is a set of changes that are made, and undone, together. Files are

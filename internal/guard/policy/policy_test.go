@@ -254,7 +254,7 @@ func BenchmarkCheck(b *testing.B) {
 
 func TestMessageSizeIsLimitedWithoutBuiltInValues(t *testing.T) {
 	p := load(t, "mcp: {max_payload_kb: 1}", "")
-	if len(p.Message(mcp.Quote(strings.Repeat("x", 1000)))) > 0 || len(p.Message(mcp.Quote(strings.Repeat("x", 3000)))) == 0 || !p.Offers("any") {
+	if len(p.Message(mcp.Quote(strings.Repeat("x", 1000)))) > 0 || len(p.Message(mcp.Quote(strings.Repeat("x", 1023)))) == 0 || !p.Offers("any") {
 		t.Error("only the large message should be stopped")
 	}
 	expect(t, p, "run_command", "command", "", "ls")
