@@ -62,7 +62,8 @@ function pick(bar) {
   draw();
 }
 
-$("span").onchange = () => {
+// Not onchange: a person may choose the very period that was guessed. The arrow keys click too.
+$("span").onclick = () => {
   settled = true;
   if (data) draw();
 };
