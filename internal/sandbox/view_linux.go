@@ -159,7 +159,7 @@ func (v *view) absent(a trace.Access) bool {
 // judge logs an access if the policy blocks it and the host would not have.
 func (v *view) judge(a trace.Access) {
 	path := filepath.Clean(a.Path)
-	if trace.Ambient(path) || v.permits(path, a.Use) && !linux.HasLinks(a.Path) {
+	if trace.Ambient(path) || a.Direct && v.permits(path, a.Use) {
 		return
 	}
 	real, exists, possible := locate(a)

@@ -35,6 +35,7 @@ func (b *batch) flush() {
 	queue := b.queue
 	b.queue = b.spare
 	b.mu.Unlock()
+	markDirect(queue)
 	for _, a := range queue {
 		b.deliver(a)
 	}

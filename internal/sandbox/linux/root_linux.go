@@ -140,13 +140,3 @@ func bind(source, target string, attr uint64) error {
 func openReal(path string) (int, error) {
 	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
-
-// HasLinks reports whether a path leads through a symbolic link.
-func HasLinks(path string) bool {
-	// Asking for a folder leaves nothing to close after a file.
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
-	if err == nil {
-		_ = unix.Close(fd)
-	}
-	return errors.Is(err, unix.ELOOP)
-}

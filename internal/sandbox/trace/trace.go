@@ -36,6 +36,8 @@ func (u Use) Writes() bool { return u != Look && u != Read }
 type Access struct {
 	Call, Path string
 	Use        Use
+	// Direct is true if the path is known to lead through no symbolic link.
+	Direct bool
 }
 
 func folder() string { return filepath.Join(config.StateDir(), "traces") }
