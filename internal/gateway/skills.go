@@ -13,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"warden/internal/mcp"
-	"warden/internal/scan"
 	"warden/internal/skill"
 )
 
@@ -73,13 +72,12 @@ func (g *Gateway) loadSkill(name, file string) (jsontext.Value, error) {
 }
 
 // redact takes the secrets out of a bundled text, such as the settings of a skill's scripts.
-// It gives no warning of instructions: those are what a person registered the skill for.
+// Its instructions, links and colour codes stay: a person registered the skill for those.
 func (g *Gateway) redact(data []byte) []byte {
 	if !utf8.Valid(data) {
 		return data
 	}
-	text, report := g.path.Scanner.Text(string(data), scan.Inspection{})
-	report.Findings = slices.DeleteFunc(report.Findings, func(f scan.Finding) bool { return f.Action != scan.Modified })
+	text, report := g.path.Scanner.Redact(string(data))
 	if notice := report.Notice(); notice != "" {
 		text += "\n\n" + notice
 	}

@@ -75,6 +75,13 @@ func (s *Scanner) JSON(raw []byte, in Inspection) ([]byte, Report) {
 	return patch(raw, edits), report
 }
 
+// Redact is [Scanner.Text] for secrets alone, for a text that a person has chosen to trust.
+func (s *Scanner) Redact(text string) (string, Report) {
+	p := pass{Scanner: s, text: text}
+	p.reportSecrets(Secrets(text))
+	return apply(text, disjoint(p.edits)), Report{Findings: p.findings, Modified: len(p.edits) > 0}
+}
+
 // A pass is one scan of one text.
 type pass struct {
 	*Scanner
@@ -189,17 +196,21 @@ func (p *pass) read(odd []span) {
 			secrets.look(t, at)
 		}
 	})
-	tier := Block
-	if p.SecretEchoApplies != nil && !*p.SecretEchoApplies {
-		tier = Note
-	}
-	for _, s := range secrets.found {
-		p.report(hit{rule: RuleSecretEcho, subRule: s.Rule, tier: tier, span: span{s.Start, s.End}, snippet: s.Snippet()})
-	}
+	p.reportSecrets(secrets.found)
 	for _, h := range planted(p.text, cues, odd, intent.Setting{}) {
 		p.report(h)
 	}
 	p.listedPhrases()
+}
+
+func (p *pass) reportSecrets(found []Secret) {
+	tier := Block
+	if p.SecretEchoApplies != nil && !*p.SecretEchoApplies {
+		tier = Note
+	}
+	for _, s := range found {
+		p.report(hit{rule: RuleSecretEcho, subRule: s.Rule, tier: tier, span: span{s.Start, s.End}, snippet: s.Snippet()})
+	}
 }
 
 func (p *pass) enforces(h hit) bool {
