@@ -93,9 +93,19 @@ func TestReply(t *testing.T) {
 		t.Errorf("an unknown mode gives %v", err)
 	}
 	rules := []config.RoutingRule{{}}
-	rules[0].When.PathGlob = strings.Repeat("{a,b}", 9)
-	if _, err := Route(index(), config.Routing{Rules: rules}, Request{Task: "lint"}); err == nil || !strings.Contains(err.Error(), "256 patterns") {
-		t.Errorf("a glob of 512 patterns: %v", err)
+	for _, c := range []struct {
+		glob, file string
+		refused    bool
+	}{
+		{"{src,lib,test,app}/**/{ui,api,db}/**/*.{js,jsx,ts,tsx,mjs,cjs}", "src/ui/a.ts", false},
+		{strings.Repeat("{a,b}", 11), "", false},
+		{strings.Repeat("{a,b}", 11), "a.ts", true},
+	} {
+		rules[0].When.PathGlob = c.glob
+		_, err := Route(index(), config.Routing{Rules: rules}, Request{Task: "lint", Context: Context{FilePath: c.file}})
+		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "1024 patterns") {
+			t.Errorf("%s on %q: %v", c.glob, c.file, err)
+		}
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // Matching takes time in proportion to a path's length, and to the patterns that a glob stands for.
 const (
 	maxPath         = 4096
-	maxAlternatives = 256
+	maxAlternatives = 1024
 )
 
 // A Context names the file that a task is about.
@@ -34,7 +34,7 @@ func (c Context) apply(rules []config.RoutingRule) (prefer, exclude names, _ err
 	extension := strings.TrimLeft(cmp.Or(c.Extension, path.Ext(file)), ".")
 	isExtension := func(e string) bool { return strings.EqualFold(strings.TrimLeft(e, "."), extension) }
 	for _, rule := range rules {
-		if spellings(rule.When.PathGlob) > maxAlternatives {
+		if file != "" && spellings(rule.When.PathGlob) > maxAlternatives {
 			return nil, nil, config.Invalid("the routing glob %.100q stands for more than %d patterns", rule.When.PathGlob, maxAlternatives)
 		}
 		if extension != "" && slices.ContainsFunc(rule.When.Extension, isExtension) || matchGlob(rule.When.PathGlob, file) {
