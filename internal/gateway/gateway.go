@@ -7,6 +7,7 @@ package gateway
 
 import (
 	"context"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -39,7 +40,7 @@ func New(path *guard.Path, builtin []mcp.Tool) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{path: path, catalog: c, builtin: builtin, Actions: map[string]Action{}}
-	g.Server = &mcp.Server{Describe: g.describe, Handle: g.handle, Notified: g.notified}
+	g.Server = &mcp.Server{Describe: g.describe, Handle: g.handle, Upstream: upstream, Notified: g.notified}
 	path.Client = g.Server
 	return g, nil
 }
@@ -86,6 +87,19 @@ func (g *Gateway) handle(ctx context.Context, r *mcp.Request) (jsontext.Value, e
 		}
 	}
 	return serveTools(ctx, g.path, r, g.tools())
+}
+
+// upstream returns the server that a request names, or "" if the gateway answers it alone.
+func upstream(r *mcp.Request) string {
+	switch mcp.GetString(r.Params, "name") {
+	case "call_tool":
+		return mcp.GetString(r.Params, "arguments.server")
+	case "use_skill":
+		if server, _, served := strings.Cut(mcp.GetString(r.Params, "arguments.name"), "/"); served {
+			return server
+		}
+	}
+	return ""
 }
 
 // tools returns the five. Every word here is paid for in each session.

@@ -23,7 +23,7 @@ const statePrefix = "warden:"
 // nothing else until it has its answer. So the wait depends on what the client does.
 const (
 	personWait  = 15 * time.Minute // while the client is silent
-	movedOnWait = time.Minute      // from when it makes another call
+	movedOnWait = time.Minute      // from when it makes another call to that server
 	rootsWait   = 30 * time.Second // for what it answers without a person
 	// sameTurn is how far apart the calls may be that a client makes side by side.
 	sameTurn = 5 * time.Second
@@ -143,7 +143,8 @@ func (s *Server) keepParked(r *Request, wait time.Duration) (state string, ok bo
 	return state, true
 }
 
-// movedOn shortens the wait of parked requests, since their client has begun next instead. One that it begins anew is given up.
+// movedOn shortens the wait of the parked requests that next may be stuck behind. One that it begins anew is given up.
+// The others keep their time: a person may be answering while the agent works on.
 func (s *Server) movedOn(next *Request) {
 	if !next.mayAskForInput() {
 		return
@@ -151,7 +152,7 @@ func (s *Server) movedOn(next *Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.parked {
-		if time.Since(p.since) < sameTurn {
+		if time.Since(p.since) < sameTurn || s.Upstream != nil && s.Upstream(p.Request) != s.Upstream(next) {
 			continue
 		}
 		wait := movedOnWait

@@ -26,6 +26,8 @@ type Server struct {
 	Subscribe func(ctx context.Context, r *Request, uri string, on bool) error
 	// Definition, if set, returns a tool's definition or nil. It says which headers a call over HTTP must have.
 	Definition func(ctx context.Context, tool string) jsontext.Value
+	// Upstream, if set, names the server that a request goes on to. Without it, all go to the same.
+	Upstream func(r *Request) string
 	// Notified, if set, gets the client's notifications.
 	Notified func(method string, params jsontext.Value)
 

@@ -36,6 +36,7 @@ func (l line) ask(frame string) jsontext.Value {
 func serve(t *testing.T, handle func(context.Context, *Request) (jsontext.Value, error)) line {
 	l := newLine()
 	s := &Server{Handle: handle, Describe: func(context.Context, *Request) (Info, error) { return Info{}, nil }}
+	s.Upstream = func(r *Request) string { return GetString(r.Params, "arguments.server") }
 	go func() { _ = s.Serve(t.Context(), l) }()
 	t.Cleanup(func() { _ = l.Close() })
 	return l
@@ -77,6 +78,7 @@ func TestParkedCallIsGivenUp(t *testing.T) {
 		{"no person is needed", ListRoots, 0, "", rootsWait},
 		{"a call beside it", elicit, time.Second, other, personWait},
 		{"the client moves on", elicit, time.Minute, other, time.Minute + movedOnWait},
+		{"a call to another server", elicit, time.Minute, other + `"arguments":{"server":"b"},`, personWait},
 		{"the client begins anew", elicit, time.Minute, first, time.Minute},
 	} {
 		synctest.Test(t, func(t *testing.T) {
