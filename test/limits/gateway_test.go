@@ -6,10 +6,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -83,43 +86,173 @@ func TestGatewayLimitsOnAServer(t *testing.T) {
 	}
 }
 
-func TestGatewayPassesAResultJustBelowTheLimit(t *testing.T) {
-	const size = 63 * mib
-	// A server that Warden started would be under the same caps.
+// modernServer registers a remote server m with one tool, work. Answer writes the members of its other results.
+// A server that Warden started would be under the same caps.
+func modernServer(t *testing.T, answer func(w io.Writer, params gjson.Result)) *testenv.Home {
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		request, _ := io.ReadAll(r.Body)
-		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},`+
-			`"tools":[{"name":"large"}],"content":[{"type":"text","text":"`, gjson.GetBytes(request, "id").Raw)
-		if r.Header.Get("Mcp-Method") == "tools/call" {
-			_, _ = io.Copy(w, flood("", `a line of text\n`, size))
+		body, _ := io.ReadAll(r.Body)
+		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{`, gjson.GetBytes(body, "id").Raw)
+		if method := r.Header.Get("Mcp-Method"); method == "tools/call" || strings.HasPrefix(method, "tasks/") {
+			answer(w, gjson.GetBytes(body, "params"))
+		} else {
+			_, _ = io.WriteString(w, `"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},`+takesTasks+`},"tools":[{"name":"work"}]`)
 		}
-		_, _ = io.WriteString(w, `"}]}}`)
+		_, _ = io.WriteString(w, `}}`)
 	}))
-	defer remote.Close()
+	t.Cleanup(remote.Close)
 	h := testenv.NewHome(t)
 	h.Warden("add-mcp", "m", "--url", remote.URL)
-	if got := mcptest.Start(t, capped(t, h, 500, "serve"), mcptest.Modern, "{}").Through("m", "large", "{}"); len(got.Raw) < size {
+	return h
+}
+
+const takesTasks = `"extensions":{"io.modelcontextprotocol/tasks":{}}`
+
+func TestGatewayPassesAResultJustBelowTheLimit(t *testing.T) {
+	const size = 63 * mib
+	h := modernServer(t, func(w io.Writer, _ gjson.Result) {
+		_, _ = io.Copy(w, flood(`"content":[{"type":"text","text":"`, `a line of text\n`, size))
+		_, _ = io.WriteString(w, `"}]`)
+	})
+	if got := mcptest.Start(t, capped(t, h, 500, "serve"), mcptest.Modern, "{}").Through("m", "work", "{}"); len(got.Raw) < size {
 		t.Errorf("got %.400s", got.Raw)
 	}
 }
 
-func TestSharedGatewayRefusesAnEndlessBody(t *testing.T) {
+func TestGatewayLimitsRounds(t *testing.T) {
+	h := modernServer(t, func(w io.Writer, params gjson.Result) {
+		if round := params.Get("requestState").Int() + 1; round < params.Get("arguments.rounds").Int() {
+			_, _ = fmt.Fprintf(w, `"resultType":"input_required","inputRequests":{"q":{"method":"roots/list"}},"requestState":"%d"`, round)
+		} else {
+			_, _ = io.WriteString(w, `"content":[{"type":"text","text":"done"}]`)
+		}
+	})
+	refused(t, run(t, h, 200, nil, "call", "m", "work", `{"rounds":32}`), 0, "done")
+	refused(t, run(t, h, 200, nil, "call", "m", "work", `{"rounds":33}`), 1, "after 32 rounds")
+}
+
+func TestGatewayLimitsTasks(t *testing.T) {
+	// A task ends at its first poll, which comes after as many milliseconds as the call says.
+	h := modernServer(t, func(w io.Writer, params gjson.Result) {
+		if params.Get("taskId").Exists() {
+			_, _ = io.WriteString(w, `"status":"completed","result":{"content":[{"type":"text","text":"done"}]}`)
+		} else {
+			_, _ = fmt.Fprintf(w, `"resultType":"task","taskId":"t","status":"working","pollIntervalMs":%d`, params.Get("arguments.ms").Int())
+		}
+	})
+	c := mcptest.Start(t, capped(t, h, 220, "serve"), mcptest.Modern, "{"+takesTasks+"}")
+	var last string
+	for i := range 256 {
+		got := c.Through("m", "work", `{"ms":60000}`)
+		if last = got.Get("result.taskId").Raw; last == "" {
+			t.Fatalf("call %d got %s", i, got.Raw)
+		}
+	}
+	mcptest.Succeeds(t, c.Through("m", "work", `{"ms":1}`), `"text":"done"`)
+	mcptest.Succeeds(t, c.Request("tasks/cancel", `{"taskId":`+last+`}`))
+	mcptest.Succeeds(t, c.Through("m", "work", `{"ms":60000}`), `"resultType":"task"`)
+	mcptest.Fails(t, c.Request("tasks/get", `{"taskId":`+last+`}`), "unknown or has expired")
+}
+
+// A shared gateway runs until its test ends.
+type shared struct {
+	t          *testing.T
+	url, token string
+}
+
+func share(t *testing.T, megabytes int) shared {
 	h := testenv.NewHome(t)
 	token := strings.TrimSpace(h.Warden("tokens", "add", "a"))
-	cmd := capped(t, h, 220, "serve", "--http", "0")
+	cmd := capped(t, h, megabytes, "serve", "--http", "0")
 	said := testenv.Must(cmd.StderrPipe())
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
-	url := strings.TrimSpace(strings.TrimPrefix(testenv.Must(bufio.NewReader(said).ReadString('\n')), "Serving MCP at "))
-	r := testenv.Must(http.NewRequest(http.MethodPost, url, flood(`{"a":"`, "x", 1<<40)))
-	r.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	url := strings.TrimPrefix(testenv.Must(bufio.NewReader(said).ReadString('\n')), "Serving MCP at ")
+	return shared{t, strings.TrimSpace(url), token}
+}
+
+// send checks a request's status, and returns the session that it opened. A stream stays open until the test ends.
+func (s shared) send(method, session string, body io.Reader, want int) string {
+	s.t.Helper()
+	r := testenv.Must(http.NewRequest(method, s.url, body))
+	r.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
 	response := testenv.Must(http.DefaultClient.Do(r))
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusRequestEntityTooLarge {
-		t.Errorf("got %s", response.Status)
+	s.t.Cleanup(func() { _ = response.Body.Close() })
+	if response.StatusCode != want {
+		s.t.Fatalf("%s got %s, want %d", method, response.Status, want)
 	}
+	return response.Header.Get("Mcp-Session-Id")
+}
+
+func TestSharedGatewayRefusesAnEndlessBody(t *testing.T) {
+	share(t, 220).send(http.MethodPost, "", flood(`{"a":"`, "x", 1<<40), http.StatusRequestEntityTooLarge)
+}
+
+func TestSharedGatewayLimitsSessions(t *testing.T) {
+	s := share(t, 220)
+	post := func(session, method string, want int) string {
+		return s.send(http.MethodPost, session, strings.NewReader(mcpRequest(method, "{}")), want)
+	}
+	var sessions []string
+	for range 65 {
+		sessions = append(sessions, post("", "initialize", http.StatusOK))
+	}
+	post(sessions[0], "ping", http.StatusNotFound)
+	for _, session := range sessions[1:] {
+		s.send(http.MethodGet, session, nil, http.StatusOK)
+	}
+	post("", "initialize", http.StatusTooManyRequests)
+	s.send(http.MethodDelete, sessions[1], nil, http.StatusNoContent)
+	post("", "initialize", http.StatusOK)
+}
+
+func TestSharedGatewayLimitsConnections(t *testing.T) {
+	address := strings.TrimSuffix(strings.TrimPrefix(share(t, 300).url, "http://"), "/mcp")
+	probe := func() net.Conn {
+		c := testenv.Must(net.Dial("tcp", address))
+		t.Cleanup(func() { _ = c.Close() })
+		testenv.Must(io.WriteString(c, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"))
+		return c
+	}
+	answered := func(c net.Conn, within time.Duration) bool {
+		_ = c.SetReadDeadline(time.Now().Add(within))
+		n, _ := c.Read(make([]byte, 512))
+		return n > 0
+	}
+	var last net.Conn
+	for i := range 4096 {
+		if last = probe(); !answered(last, 20*time.Second) {
+			t.Fatalf("connection %d is not served", i)
+		}
+	}
+	extra := probe()
+	if answered(extra, 200*time.Millisecond) {
+		t.Fatal("a connection past the limit is served")
+	}
+	if _ = last.Close(); !answered(extra, 20*time.Second) {
+		t.Error("the waiting connection is not served when another closes")
+	}
+}
+
+func TestSkillSearchLimitsFolders(t *testing.T) {
+	h := testenv.NewHome(t)
+	h.Write("skills/last/SKILL.md", "A skill.")
+	// Links to a folder count as folders, and names for one link take a fraction of the time to make and remove.
+	if err := os.Symlink(t.TempDir(), h.Dir+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	folder := func(i int) {
+		if err := os.Link(h.Dir+"/link", fmt.Sprintf("%s/skills/%d", h.Dir, i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i := range 19_998 {
+		folder(i)
+	}
+	refused(t, run(t, h, 160, nil, "add-skill", h.Dir+"/skills"), 0, "skills found: 1")
+	folder(-1)
+	refused(t, run(t, h, 160, nil, "add-skill", h.Dir+"/skills"), 0, "limit of 20000 folders")
 }
 
 func TestSkillLimits(t *testing.T) {

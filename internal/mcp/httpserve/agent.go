@@ -78,6 +78,7 @@ func (a *agent) serve(w http.ResponseWriter, r *http.Request) {
 		c.listen(w, r, a.front.stopping.Done())
 	default:
 		c.end()
+		a.forget(c) // Its place is free by the time that the client is told.
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
@@ -205,10 +206,14 @@ func (a *agent) newSession(server *mcp.Server, w http.ResponseWriter) *connectio
 	a.sessions[c.id] = c
 	go func() {
 		_ = server.Serve(c.ctx, c)
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		delete(a.sessions, c.id)
+		a.forget(c)
 	}()
 	w.Header().Set(mcp.HeaderSession, c.id)
 	return c
+}
+
+func (a *agent) forget(c *connection) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.sessions, c.id)
 }
