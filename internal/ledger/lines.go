@@ -101,8 +101,8 @@ func seek(f io.ReaderAt, size, seq int64) (int64, error) {
 	for seq > 1 && high-low > firstRead {
 		middle := low + (high-low)/2
 		offset, found, err := first(middle, 1)
-		if err != nil {
-			return 0, err
+		if err != nil || found == seq { // Among long lines, each further step would read megabytes.
+			return offset, err
 		}
 		if found == 0 || found > seq {
 			high = middle
