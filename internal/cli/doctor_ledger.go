@@ -34,7 +34,7 @@ func examineLedger(ctx context.Context) []doctorCheck {
 	} else {
 		checks = append(checks, doctorCheck{"approvers", checkOK, fmt.Sprintf("%d enrolled", n), ""})
 	}
-	switch gates, err := gate.List(ctx, l); {
+	switch gates, err := gate.Summaries(ctx, l); {
 	case err != nil:
 		return append(checks, doctorCheck{"gates", checkFail, err.Error(), ""})
 	case len(gates) > 0:

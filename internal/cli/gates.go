@@ -58,7 +58,11 @@ func showOneGate(ctx context.Context, l *ledger.Ledger, id string, asJSON, wait 
 }
 
 func listGates(ctx context.Context, l *ledger.Ledger, asJSON bool) error {
-	gates, err := gate.List(ctx, l)
+	list := gate.Summaries
+	if asJSON {
+		list = gate.List
+	}
+	gates, err := list(ctx, l)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func SessionStarted(ctx context.Context, c clients.Client, dir string) (notice, 
 				_ = f.check(ctx, path) // A change shows as a gate.
 			}
 		}
-		if gates, _ := gate.List(ctx, path.Ledger); len(gates) > 0 {
+		if gates, _ := gate.Summaries(ctx, path.Ledger); len(gates) > 0 {
 			news = append(news, fmt.Sprintf("%d %s for you (warden gates)", len(gates), plural(len(gates), "gate waits", "gates wait")))
 		}
 		alwaysOn = gateway.AlwaysOn(path, instructionsKept(c))

@@ -281,3 +281,16 @@ func TestListingWhileOthersOpen(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+func TestSummariesHoldNoDetailAndCannotBeDecided(t *testing.T) {
+	s := ledgertest.File(t)
+	key := s.Approver()
+	opened := testenv.Must(gate.Open(ctx, s.Ledger, gate.Request{Kind: "test", Digest: "d", Summary: "a change", Detail: "all of it"}))
+	g := testenv.Must(gate.Summaries(ctx, s.Ledger))[0]
+	if g.ID != opened.ID || g.Summary != "a change" || g.Detail != "" || g.Request.Line != nil || g.Request.Data != nil {
+		t.Errorf("got %+v", g)
+	}
+	if _, err := ledgertest.Decide(s.Ledger, key, g, gate.Approved); err == nil {
+		t.Error("a gate was approved without its detail")
+	}
+}

@@ -150,10 +150,17 @@ func Wait(ctx context.Context, l *ledger.Ledger, id string) (Gate, error) {
 
 // List returns the pending gates of every project, oldest first.
 func List(ctx context.Context, l *ledger.Ledger) ([]Gate, error) {
-	return list(ctx, l, slot.pending)
+	return list(ctx, l, slot.pending, func(*Gate) {})
 }
 
-func list(ctx context.Context, l *ledger.Ledger, wanted func(slot) bool) ([]Gate, error) {
+// Summaries is [List] without the details, which can come to a gigabyte. Its gates cannot be decided.
+func Summaries(ctx context.Context, l *ledger.Ledger) ([]Gate, error) {
+	return list(ctx, l, slot.pending, (*Gate).dropDetail)
+}
+
+func (g *Gate) dropDetail() { g.Detail, g.Request = "", ledger.Event{Seq: g.Request.Seq} }
+
+func list(ctx context.Context, l *ledger.Ledger, wanted func(slot) bool, trim func(*Gate)) ([]Gate, error) {
 	r, ix, err := readIndex(ctx, l)
 	if err != nil {
 		return nil, err
@@ -168,6 +175,7 @@ func list(ctx context.Context, l *ledger.Ledger, wanted func(slot) bool) ([]Gate
 			if s.pending() { // Were the index wrong, a second verdict would still count for nothing.
 				g.asOf = r.head.Size
 			}
+			trim(&g)
 			gates = append(gates, g)
 		}
 	}

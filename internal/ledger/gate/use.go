@@ -97,10 +97,10 @@ func Apply(ctx context.Context, l *ledger.Ledger, id string, effect Effect) erro
 	return nil
 }
 
-// Unapplied returns the gates that were opened on this machine and approved, but have
-// not had their effect: they were approved elsewhere, or the effect failed.
+// Unapplied returns, without their details, the gates that were opened on this machine and
+// approved, but have not had their effect: they were approved elsewhere, or the effect failed.
 func Unapplied(ctx context.Context, l *ledger.Ledger) ([]Gate, error) {
-	gates, err := list(ctx, l, slot.usable)
+	gates, err := list(ctx, l, slot.usable, (*Gate).dropDetail)
 	for i := range gates {
 		gates[i].Status = Approved // As far as the index knows. Apply checks.
 	}
