@@ -39,7 +39,8 @@ func Promote(ctx context.Context, l *ledger.Ledger, id, summary string) (gate.Ga
 	}
 	if asked.Digest == digest {
 		// Anyone can write an event that borrows the id of another gate, which was approved.
-		if g, err := gate.Get(ctx, l, asked.ID); err == nil && g.Status == gate.Approved && g.Request.Seq == asked.Request.Seq {
+		g, err := gate.Get(ctx, l, asked.ID)
+		if err == nil && (g.Status == gate.Approved || g.Status == gate.Pending) && g.Request.Seq == asked.Request.Seq {
 			return g, nil
 		} else if err != nil && !errors.Is(err, gate.ErrNotFound) {
 			return g, err

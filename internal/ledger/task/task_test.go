@@ -2,6 +2,7 @@ package task_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -199,4 +200,26 @@ func TestReplayPagesThisProjectAndKeepsDetailsFromTheModel(t *testing.T) {
 			t.Errorf("after a cut: %s", v)
 		}
 	})
+}
+
+// The first release had no limit on a promotion, so a gate that it opened can cover more.
+func TestAGateOverTheLimitStillStands(t *testing.T) {
+	s := ledgertest.File(t)
+	l, key := s.Ledger, s.Approver()
+	id := testenv.Must(task.Reserve(ctx, l, ""))
+	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+	digest, large := sum(id), task.Envelope{Type: "evidence", Payload: jsontext.Value(`"` + strings.Repeat("a", 3<<20) + `"`)}
+	for range 3 {
+		digest = sum(digest + testenv.Must(l.Append(ctx, ledger.Entry{Type: ledger.Envelope, TaskID: id, Data: large})).Hash())
+	}
+	opened := testenv.Must(gate.Open(ctx, l, gate.Request{Kind: task.Promotion, Digest: digest, Topic: id, TaskID: id}))
+	stands := func(want gate.Status) {
+		t.Helper()
+		if g, err := task.Promote(ctx, l, id, ""); err != nil || g.ID != opened.ID || g.Status != want {
+			t.Errorf("got %s %s, %v; want %s %s", g.ID, g.Status, err, opened.ID, want)
+		}
+	}
+	stands(gate.Pending)
+	approve(l, key, opened.ID)
+	stands(gate.Approved)
 }
