@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -18,6 +19,28 @@ import (
 	"warden/internal/ledger/ledgertest"
 	"warden/internal/testenv"
 )
+
+func TestPostponedRefusalsHaveALimit(t *testing.T) {
+	l := ledgertest.At(t, "postgres://ada@127.0.0.1/unused").Ledger // Postponing never connects.
+	dir, down := l.CachePath("postponed"), errors.New("down")
+	postpone := func(says string) {
+		t.Helper()
+		if err := l.Postpone(ledger.Refusal{Source: "hook", Rule: "test"}, down); !errors.Is(err, down) || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+	postpone("will be recorded")
+	for i := range 9998 {
+		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	postpone("will be recorded")
+	postpone("will not be recorded, since 10000 wait")
+	if n := len(testenv.Must(os.ReadDir(dir))); n != 10_000 {
+		t.Errorf("%d wait", n)
+	}
+}
 
 func TestServerKilledUnderThirtyTwoWriters(t *testing.T) {
 	server := ledgertest.NewServer(t)

@@ -44,7 +44,7 @@ func (l *Ledger) Postpone(r Refusal, failure error) error {
 		return failure
 	}
 	if waiting, _ := os.ReadDir(l.postponedDir()); len(waiting) >= maxPostponed {
-		return failure
+		return fmt.Errorf("%w; the refusal will not be recorded, since %d wait for the database already", failure, maxPostponed)
 	}
 	known, _ := l.checkpointFile().read()
 	r.Made = time.Now().UTC()
