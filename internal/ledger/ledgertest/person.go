@@ -37,12 +37,15 @@ func AtTerminal(t testing.TB, h *testenv.Home, passphrase string, args ...string
 	return testenv.Result{Stdout: strings.ReplaceAll(shown, "\r\n", "\n"), Code: cmd.ProcessState.ExitCode()}
 }
 
-// Person is [AtTerminal] for a command that must succeed.
+// Person is [AtTerminal] for a command that must succeed, and must not echo the passphrase.
 func Person(t testing.TB, h *testenv.Home, args ...string) string {
 	t.Helper()
 	r := AtTerminal(t, h, Passphrase, args...)
 	if r.Code != 0 {
 		t.Fatalf("warden %s: exit %d\n%s", strings.Join(args, " "), r.Code, r.Stdout)
+	}
+	if strings.Contains(r.Stdout, Passphrase) {
+		t.Errorf("the terminal showed the passphrase:\n%s", r.Stdout)
 	}
 	return r.Stdout
 }
