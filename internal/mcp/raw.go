@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/go-json-experiment/json"
@@ -24,8 +25,15 @@ func Get(object jsontext.Value, path string) jsontext.Value {
 	return nil
 }
 
-// GetString returns the string at a gjson path, or "".
-func GetString(object jsontext.Value, path string) string { return gjson.GetBytes(object, path).Str }
+// GetString returns the string at a gjson path, or "". Each byte that is not UTF-8
+// becomes U+FFFD, as it does when the string is stored, so that a name stays equal to itself.
+func GetString(object jsontext.Value, path string) string {
+	text := gjson.GetBytes(object, path).Str
+	if !utf8.ValidString(text) {
+		return string([]rune(text))
+	}
+	return text
+}
 
 // Members yields an object's members in one pass, or none if it is no object. The values point into it.
 func Members(object jsontext.Value) iter.Seq2[string, jsontext.Value] {

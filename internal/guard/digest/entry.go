@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"warden/internal/mcp"
 )
 
 // Entries are the three lists of a lock.
@@ -56,7 +58,7 @@ type Prompt struct {
 // HashTool returns what tells whether a tool has changed: its name and the hashes of its parts.
 func HashTool(definition []byte, level int) Tool {
 	def := gjson.ParseBytes(definition)
-	t := Tool{Name: def.Get("name").Str, Description: description(def), Input: Raw("{}")}
+	t := Tool{Name: mcp.GetString(definition, "name"), Description: description(def), Input: Raw("{}")}
 	if schema := def.Get("inputSchema"); schema.IsObject() {
 		t.Input = Raw(schema.Raw)
 	}
@@ -92,7 +94,7 @@ func NewResource(definition []byte) Resource {
 		}
 		return nil
 	}
-	r := Resource{URI: NormalURI(def.Get("uri").Str), Name: text("name"), Description: description(def), MIMEType: text("mimeType")}
+	r := Resource{URI: NormalURI(mcp.GetString(definition, "uri")), Name: text("name"), Description: description(def), MIMEType: text("mimeType")}
 	r.Digest = r.Sum()
 	return r
 }
@@ -110,7 +112,7 @@ func NewPrompt(definition []byte, level int) Prompt {
 		}
 		arguments = append(arguments, fields)
 	}
-	p := Prompt{Name: def.Get("name").Str, Description: description(def), Arguments: Of(arguments)}
+	p := Prompt{Name: mcp.GetString(definition, "name"), Description: description(def), Arguments: Of(arguments)}
 	p.Digest = p.Sum()
 	return p
 }
